@@ -1,0 +1,134 @@
+package dev.jarosite.internal;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+
+/** Finds and loads the native library: the file that a property names, or else the jar's copy. */
+final class Loader {
+  /** The version that the library must report. */
+  static final String VERSION = "0.1.0";
+
+  private static final String LIBRARY_PROPERTY = "jarosite.library";
+  private static final String CACHE_PROPERTY = "jarosite.cache";
+
+  /** A JVM lets only one class loader load a file, so each further one takes the next copy. */
+  private static final int MOST_COPIES = 256;
+
+  private final String fileName = System.mapLibraryName("jarosite");
+  private final List<String> failures = new ArrayList<>();
+
+  private Loader() {}
+
+  static void load() {
+    Loader loader = new Loader();
+    String named = System.getProperty(LIBRARY_PROPERTY);
+    if (!(named == null ? loader.loadFromJar() : loader.loadNamed(Path.of(named)))) {
+      throw new UnsatisfiedLinkError(
+          String.format(
+              "Jarosite could not load its native library. Tried:%n  %s%n"
+                  + "Set -D%s to a library file, or -D%s to a folder that may hold programs.",
+              String.join(System.lineSeparator() + "  ", loader.failures),
+              LIBRARY_PROPERTY,
+              CACHE_PROPERTY));
+    }
+    String version = NativeOps.version();
+    if (!version.equals(VERSION)) {
+      throw new UnsatisfiedLinkError(
+          "wanted version " + VERSION + " of Jarosite's native library, got " + version);
+    }
+  }
+
+  /** Returns the resource folder's name for a system, such as {@code linux-x86_64}. */
+  static String platform(String osName, String osArch) {
+    String os = osName.toLowerCase(Locale.ROOT).replace(" ", "");
+    if (os.startsWith("mac")) {
+      os = "macos";
+    } else if (os.startsWith("windows")) {
+      os = "windows";
+    }
+    String arch = osArch.toLowerCase(Locale.ROOT);
+    return os + "-" + arch.replace("amd64", "x86_64").replace("arm64", "aarch64");
+  }
+
+  private boolean loadNamed(Path file) {
+    try {
+      System.load(file.toAbsolutePath().toString());
+      return true;
+    } catch (UnsatisfiedLinkError e) {
+      if (!isTakenByAnotherClassLoader(e)) {
+        return failed(file, e);
+      }
+    }
+    try {
+      return loadCopy(Files.readAllBytes(file));
+    } catch (IOException e) {
+      return failed(file, e);
+    }
+  }
+
+  private boolean loadFromJar() {
+    String platform = platform(System.getProperty("os.name"), System.getProperty("os.arch"));
+    String resource = "/dev/jarosite/native/" + platform + "/" + fileName;
+    try (InputStream in = Loader.class.getResourceAsStream(resource)) {
+      if (in == null) {
+        return failed(resource, "not on the class path");
+      }
+      return loadCopy(in.readAllBytes());
+    } catch (IOException e) {
+      return failed(resource, e);
+    }
+  }
+
+  private boolean loadCopy(byte[] library) {
+    for (Path folder : cacheFolders()) {
+      try {
+        loadFirstFreeCopy(new LibraryCache(folder, fileName, library));
+        return true;
+      } catch (IOException | UnsatisfiedLinkError | SecurityException e) {
+        failed(folder, e);
+      }
+    }
+    return false;
+  }
+
+  private static void loadFirstFreeCopy(LibraryCache cache) throws IOException {
+    for (int copy = 0; ; copy++) {
+      try {
+        System.load(cache.file(copy).toString());
+        return;
+      } catch (UnsatisfiedLinkError e) {
+        if (copy == MOST_COPIES || !isTakenByAnotherClassLoader(e)) {
+          throw e;
+        }
+      }
+    }
+  }
+
+  private static List<Path> cacheFolders() {
+    String chosen = System.getProperty(CACHE_PROPERTY);
+    if (chosen != null) {
+      return List.of(Path.of(chosen));
+    }
+    String user = System.getProperty("user.name").replaceAll("[^\\w.-]", "_");
+    Path temporary = Path.of(System.getProperty("java.io.tmpdir"), "jarosite-" + user);
+    String home = System.getProperty("user.home");
+    // A user with no account entry, as in many containers, has the home "?".
+    return home.equals("?")
+        ? List.of(temporary)
+        : List.of(Path.of(home, ".cache", "jarosite"), temporary);
+  }
+
+  private static boolean isTakenByAnotherClassLoader(UnsatisfiedLinkError e) {
+    return String.valueOf(e.getMessage()).contains("in another classloader");
+  }
+
+  private boolean failed(Object place, Object reason) {
+    failures.add(place + ": " + reason);
+    return false;
+  }
+}

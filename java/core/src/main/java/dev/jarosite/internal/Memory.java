@@ -1,0 +1,384 @@
+package dev.jarosite.internal;
+
+import java.lang.ref.Cleaner;
+import java.lang.ref.Reference;
+import java.lang.reflect.Array;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+
+/**
+ * A range of native memory that is safe to use from any thread, whatever another thread closes.
+ *
+ * <p>Every access checks its bounds and pins the memory while it lasts. Use after {@link #close}
+ * throws {@link IllegalStateException}. Memory that is never closed is freed after it has been
+ * collected. Offsets are in bytes. See {@code docs/memory.md}.
+ */
+public final class Memory implements AutoCloseable {
+  /** The {@link #version} of memory that can change without this class seeing it. */
+  public static final long UNTRACKED = -1;
+
+  /** A direct buffer spans under 2 GiB, so larger memory is seen through windows of 1 GiB. */
+  private static final int WINDOW_SHIFT = 30;
+
+  private static final long WINDOW_BYTES = 1L << WINDOW_SHIFT;
+
+  /** The memory that this is a part of, or this. It holds the windows and keeps the block. */
+  private final Memory root;
+
+  /** Null for foreign memory. */
+  private final Block block;
+
+  /** Whether the block can be closed while reachable. If not, reachability is pin enough. */
+  private final boolean counted;
+
+  /** What keeps foreign memory valid. */
+  private final Object owner;
+
+  private final long address;
+  private final long size;
+
+  /** Made on first use. A race makes a window twice, which is harmless. */
+  private volatile ByteBuffer[] windows;
+
+  private boolean closed;
+  private boolean untracked;
+
+  /** Writers only raise this flag, so that racing writers need no atomics and lose no update. */
+  private boolean written;
+
+  private long version;
+
+  /** Takes ownership of a fresh allocation. */
+  private Memory(long address, long size, boolean counted) {
+    this.root = this;
+    this.address = address;
+    this.size = size;
+    this.counted = counted;
+    this.owner = null;
+    this.block = Reclaimer.track(this, address, size);
+  }
+
+  private Memory(Object owner, long address, long size) {
+    this.root = this;
+    this.address = address;
+    this.size = size;
+    this.counted = false;
+    this.owner = owner;
+    this.block = null;
+    this.untracked = true;
+  }
+
+  private Memory(Memory parent, long offset, long size, boolean untracked) {
+    this.root = parent.root;
+    this.address = parent.address + offset;
+    this.size = size;
+    this.counted = parent.counted;
+    this.owner = null;
+    this.block = parent.block;
+    this.untracked = untracked;
+  }
+
+  /**
+   * Allocates memory aligned to 16 bytes at least.
+   *
+   * @throws OutOfMemoryError if it would pass the limit even after a collection
+   */
+  public static Memory allocate(long bytes, boolean zeroed) {
+    if (bytes < 0) {
+      throw new IllegalArgumentException("wanted a size of 0 bytes or more, got " + bytes);
+    }
+    if (bytes <= Slab.LARGEST_PIECE) {
+      return Slab.carve((int) bytes);
+    }
+    return new Memory(Reclaimer.allocate(bytes, zeroed), bytes, true);
+  }
+
+  /** Allocates zeroed memory that only collection frees, so that using it needs no atomics. */
+  static Memory allocateUncounted(int bytes) {
+    return new Memory(Reclaimer.allocate(bytes, true), bytes, false);
+  }
+
+  /** Aliases memory that the caller vouches for as long as {@code owner} is reachable. */
+  public static Memory wrap(long address, long bytes, Object owner) {
+    if (bytes < 0 || (address == 0 && bytes > 0)) {
+      throw new IllegalArgumentException(
+          "wanted memory to wrap, got " + bytes + " bytes at address " + address);
+    }
+    return new Memory(owner, address, bytes);
+  }
+
+  /** Aliases the whole capacity of a direct, writable buffer. */
+  public static Memory wrap(ByteBuffer direct) {
+    if (!direct.isDirect() || direct.isReadOnly()) {
+      throw new IllegalArgumentException("wanted a direct, writable buffer, got " + direct);
+    }
+    return wrap(NativeOps.address(direct), direct.capacity(), direct);
+  }
+
+  /** Returns the bytes that Java has allocated and not yet freed. */
+  public static long allocatedBytes() {
+    return Reclaimer.allocatedBytes();
+  }
+
+  /**
+   * Returns a part of this memory, which goes stale when the whole is closed. Parts may overlap, so
+   * neither they nor the whole have a {@link #version} from then on.
+   */
+  public Memory slice(long offset, long bytes) {
+    checkRange(offset, bytes);
+    untracked = true;
+    return new Memory(this, offset, bytes, true);
+  }
+
+  /** Returns a part that the caller hands out only once. */
+  Memory piece(int offset, int bytes) {
+    return new Memory(this, offset, bytes, false);
+  }
+
+  /** Returns the size in bytes. */
+  public long size() {
+    return size;
+  }
+
+  /** Returns whether this memory, or the whole that it is a part of, has been closed. */
+  public boolean isClosed() {
+    return closed || root.closed || (block != null && block.isClosed());
+  }
+
+  /** Frees the memory now, or when the calls that use it have ended. A part only goes stale. */
+  @Override
+  public void close() {
+    closed = true;
+    if (root == this && counted) {
+      block.close();
+      Reclaimer.closedByHand(size);
+    }
+  }
+
+  /**
+   * Returns a number that differs from the last one if anything was written in between, or {@link
+   * #UNTRACKED}. Read it before deriving a copy, and use the copy only while it is unchanged.
+   */
+  public synchronized long version() {
+    if (untracked) {
+      return UNTRACKED;
+    }
+    if (written) {
+      written = false;
+      version++;
+    }
+    return version;
+  }
+
+  /** Hands out the address, which is valid while this memory is reachable and open. */
+  public long exposeAddress() {
+    checkOpen();
+    untracked = true;
+    return address;
+  }
+
+  /** Hands out a native-order buffer, which keeps this memory from collection but not closing. */
+  public ByteBuffer exposeBuffer(long offset, long bytes) {
+    checkRange(offset, bytes);
+    if (bytes > Integer.MAX_VALUE) {
+      throw new IllegalArgumentException(
+          "a ByteBuffer holds at most " + Integer.MAX_VALUE + " bytes, got " + bytes);
+    }
+    if (bytes == 0) {
+      return ByteBuffer.allocateDirect(0).order(ByteOrder.nativeOrder());
+    }
+    ByteBuffer buffer = NativeOps.window(exposeAddress() + offset, (int) bytes);
+    keepWhileReachable(buffer);
+    return buffer.order(ByteOrder.nativeOrder());
+  }
+
+  /** Keeps this memory from collection for as long as an object that holds its address lives. */
+  public void keepWhileReachable(Object holder) {
+    if (holder != owner) {
+      Keeper.CLEANER.register(holder, () -> Reference.reachabilityFence(this));
+    }
+  }
+
+  /** Returns the sign-extended bits of an element of 1, 2, 4 or 8 bytes. */
+  public long getBits(long offset, int width) {
+    checkRange(offset, width);
+    pin();
+    try {
+      long position = address - root.address + offset;
+      ByteBuffer window = root.windowAt(position);
+      int index = (int) (position & (WINDOW_BYTES - 1));
+      switch (width) {
+        case Long.BYTES:
+          return window.getLong(index);
+        case Integer.BYTES:
+          return window.getInt(index);
+        case Short.BYTES:
+          return window.getShort(index);
+        default:
+          return window.get(index);
+      }
+    } finally {
+      unpin(false);
+    }
+  }
+
+  /** Stores the low 1, 2, 4 or 8 bytes of {@code bits}. */
+  public void putBits(long offset, int width, long bits) {
+    checkRange(offset, width);
+    pin();
+    try {
+      long position = address - root.address + offset;
+      ByteBuffer window = root.windowAt(position);
+      int index = (int) (position & (WINDOW_BYTES - 1));
+      switch (width) {
+        case Long.BYTES:
+          window.putLong(index, bits);
+          break;
+        case Integer.BYTES:
+          window.putInt(index, (int) bits);
+          break;
+        case Short.BYTES:
+          window.putShort(index, (short) bits);
+          break;
+        default:
+          window.put(index, (byte) bits);
+      }
+    } finally {
+      unpin(true);
+    }
+  }
+
+  /** Converts {@code count} elements of a primitive array to {@code type}, and stores them. */
+  public void upload(long offset, ElementType type, Object array, int start, int count) {
+    ElementType arrayType = checkTransfer(offset, type, array, start, count);
+    pin();
+    try {
+      if (count > 0) {
+        NativeOps.upload(array, arrayType.code(), start, count, address + offset, type.code());
+      }
+    } finally {
+      unpin(true);
+    }
+  }
+
+  /** Converts {@code count} stored elements of {@code type} into a primitive array. */
+  public void download(long offset, ElementType type, Object array, int start, int count) {
+    ElementType arrayType = checkTransfer(offset, type, array, start, count);
+    pin();
+    try {
+      if (count > 0) {
+        NativeOps.download(array, arrayType.code(), start, count, address + offset, type.code());
+      }
+    } finally {
+      unpin(false);
+    }
+  }
+
+  /** Copies bytes from other memory, or from an overlapping range of this. */
+  public void copyFrom(long offset, Memory source, long sourceOffset, long bytes) {
+    checkRange(offset, bytes);
+    source.checkRange(sourceOffset, bytes);
+    source.pin();
+    try {
+      pin();
+      try {
+        if (bytes > 0) {
+          NativeOps.copy(address + offset, source.address + sourceOffset, bytes);
+        }
+      } finally {
+        unpin(true);
+      }
+    } finally {
+      source.unpin(false);
+    }
+  }
+
+  /** Sets bytes to zero. */
+  public void zero(long offset, long bytes) {
+    checkRange(offset, bytes);
+    pin();
+    try {
+      if (bytes > 0) {
+        NativeOps.zero(address + offset, bytes);
+      }
+    } finally {
+      unpin(true);
+    }
+  }
+
+  /** Returns the address, for use between {@link #pin} and {@link #unpin} only. */
+  long address() {
+    return address;
+  }
+
+  void pin() {
+    if (counted ? closed || !block.pin() : isClosed()) {
+      throw stale();
+    }
+  }
+
+  void unpin(boolean wrote) {
+    if (wrote) {
+      written = true;
+    }
+    if (counted) {
+      block.unpin();
+    }
+    Reference.reachabilityFence(this);
+  }
+
+  void checkRange(long offset, long bytes) {
+    if (offset < 0 || bytes < 0 || bytes > size - offset) {
+      throw new IndexOutOfBoundsException(
+          "wanted a range within " + size + " bytes, got " + bytes + " at offset " + offset);
+    }
+  }
+
+  private void checkOpen() {
+    if (isClosed()) {
+      throw stale();
+    }
+  }
+
+  private static IllegalStateException stale() {
+    return new IllegalStateException(
+        "this memory was released by close(), or with the workspace that it came from");
+  }
+
+  private ElementType checkTransfer(
+      long offset, ElementType type, Object array, int start, int count) {
+    ElementType arrayType = ElementType.ofArray(array);
+    if (type == ElementType.UTF8) {
+      throw new IllegalArgumentException("wanted a numeric or boolean type, got UTF8");
+    }
+    int length = Array.getLength(array);
+    if (start < 0 || count < 0 || count > length - start) {
+      throw new IndexOutOfBoundsException(
+          "wanted a range within " + length + " elements, got " + count + " at index " + start);
+    }
+    checkRange(offset, (long) count * type.width());
+    return arrayType;
+  }
+
+  private ByteBuffer windowAt(long position) {
+    ByteBuffer[] known = windows;
+    return (known == null ? openWindows() : known)[(int) (position >>> WINDOW_SHIFT)];
+  }
+
+  private ByteBuffer[] openWindows() {
+    ByteBuffer[] opened = new ByteBuffer[(int) ((size - 1) >>> WINDOW_SHIFT) + 1];
+    for (int i = 0; i < opened.length; i++) {
+      long start = i * WINDOW_BYTES;
+      // Windows overlap by a word, so that no element straddles two.
+      int bytes = (int) Math.min(size - start, WINDOW_BYTES + Long.BYTES);
+      opened[i] = NativeOps.window(address + start, bytes).order(ByteOrder.nativeOrder());
+    }
+    windows = opened;
+    return opened;
+  }
+
+  /** Starts its thread only in programs that take pointers or buffers. */
+  private static final class Keeper {
+    static final Cleaner CLEANER = Cleaner.create();
+  }
+}

@@ -1,0 +1,81 @@
+package dev.jarosite.internal;
+
+import com.sun.management.OperatingSystemMXBean;
+import java.lang.management.ManagementFactory;
+import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** The most native memory that arrays may hold: JavaCPP's setting, within what the machine has. */
+final class MemoryLimit {
+  private static final String PROPERTY = "org.bytedeco.javacpp.maxbytes";
+  private static final String CAMEL_CASE_PROPERTY = "org.bytedeco.javacpp.maxBytes";
+  private static final String UNITS = "kmgt";
+
+  private final long configured;
+
+  /** Takes JavaCPP's notation, such as {@code 512m} or {@code 50%} of the heap; null for none. */
+  MemoryLimit(String setting) {
+    long bytes = setting == null ? 0 : parse(setting);
+    configured = bytes == 0 ? Long.MAX_VALUE : bytes;
+  }
+
+  static MemoryLimit ofThisProcess() {
+    return new MemoryLimit(System.getProperty(CAMEL_CASE_PROPERTY, System.getProperty(PROPERTY)));
+  }
+
+  /** Returns the user's limit alone, which is known without the slow query of the machine. */
+  long configuredBytes() {
+    return configured;
+  }
+
+  long bytes() {
+    return Math.min(configured, leftByHeap());
+  }
+
+  /** Says where the limit comes from, for an error message. */
+  String source() {
+    return configured <= leftByHeap()
+        ? "set by -D" + PROPERTY
+        : "the memory of the machine or container, less the Java heap";
+  }
+
+  private static long leftByHeap() {
+    return Machine.BYTES - Runtime.getRuntime().totalMemory();
+  }
+
+  private static long parse(String setting) {
+    Matcher parts =
+        Pattern.compile("(\\d+(?:\\.\\d+)?)\\s*(?:(%)|([kmgt])?b?)")
+            .matcher(setting.trim().toLowerCase(Locale.ROOT));
+    if (!parts.matches()) {
+      throw new IllegalArgumentException(
+          PROPERTY + ": wanted a size such as 512m or 4g, got '" + setting + "'");
+    }
+    double number = Double.parseDouble(parts.group(1));
+    if (parts.group(2) != null) {
+      return (long) (number / 100 * (double) Runtime.getRuntime().maxMemory());
+    }
+    int shift = parts.group(3) == null ? 0 : 10 * (UNITS.indexOf(parts.group(3)) + 1);
+    return (long) Math.scalb(number, shift);
+  }
+
+  /** Loaded on demand, since the management classes take tens of milliseconds to start. */
+  private static final class Machine {
+    static final long BYTES = query();
+
+    // The replacement for this method, which also knows containers, needs Java 14.
+    @SuppressWarnings("deprecation")
+    private static long query() {
+      try {
+        long bytes =
+            ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class)
+                .getTotalPhysicalMemorySize();
+        return bytes > 0 ? bytes : Long.MAX_VALUE;
+      } catch (LinkageError | RuntimeException e) {
+        // A runtime without the jdk.management module cannot tell.
+        return Long.MAX_VALUE;
+      }
+    }
+  }
+}

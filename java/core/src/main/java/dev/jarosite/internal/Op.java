@@ -1,0 +1,91 @@
+package dev.jarosite.internal;
+
+/** One name in the engine's op table. Negative counts mean "varies". */
+public final class Op {
+  private static final int MISSING = -1;
+
+  private final String name;
+  private final String kind;
+  private final String canonicalName;
+  private final int index;
+  private final int inputs;
+  private final int outputs;
+  private final int integers;
+  private final int floats;
+
+  private Op(String name, String kind, String canonicalName, int... numbers) {
+    this.name = name;
+    this.kind = kind;
+    this.canonicalName = canonicalName;
+    this.index = numbers[0];
+    this.inputs = numbers[1];
+    this.outputs = numbers[2];
+    this.integers = numbers[3];
+    this.floats = numbers[4];
+  }
+
+  static Op parse(String row) {
+    String[] fields = row.split("\t", -1);
+    int[] numbers = new int[5];
+    for (int i = 0; i < numbers.length; i++) {
+      numbers[i] = Integer.parseInt(fields[3 + i]);
+    }
+    return new Op(fields[0], fields[1], fields[2], numbers);
+  }
+
+  static Op missing(String name) {
+    return new Op(name, "missing", name, MISSING, -1, -1, -1, -1);
+  }
+
+  /** Returns the name that this entry was listed or asked for under. */
+  public String name() {
+    return name;
+  }
+
+  /** Returns the name whose hash ND4J stores for this op; it differs for an alias. */
+  public String canonicalName() {
+    return canonicalName;
+  }
+
+  /** Returns whether the engine has this op. */
+  public boolean exists() {
+    return index != MISSING;
+  }
+
+  /** Returns whether ND4J knows this op as a custom op. */
+  public boolean isCustom() {
+    return kind.equals("custom");
+  }
+
+  /** Returns the number of required inputs. */
+  public int inputs() {
+    return inputs;
+  }
+
+  /** Returns the number of outputs. */
+  public int outputs() {
+    return outputs;
+  }
+
+  /** Returns the number of required integer arguments. */
+  public int integers() {
+    return integers;
+  }
+
+  /** Returns the number of required floating-point arguments. */
+  public int floats() {
+    return floats;
+  }
+
+  int index() {
+    if (index == MISSING) {
+      throw new UnsupportedOperationException("Jarosite has no op named '" + name + "'");
+    }
+    return index;
+  }
+
+  @Override
+  public String toString() {
+    return name;
+  }
+}

@@ -1,0 +1,182 @@
+package dev.jarosite.internal;
+
+import java.lang.ref.Reference;
+import java.lang.ref.ReferenceQueue;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+
+/**
+ * Counts the native blocks that Java owns, and frees those whose owners were collected.
+ *
+ * <p>Allocating threads do the freeing, so that a block is reused while it is still in cache and a
+ * fast producer cannot outrun it. A daemon covers programs that have stopped allocating.
+ */
+final class Reclaimer {
+  private static final long DAEMON_PERIOD_MILLIS = 1000;
+  private static final int IDLE_PERIODS = 5;
+
+  /** Somebody who closes a block this large wants the memory back, not kept for reuse. */
+  private static final long LARGE_BLOCK_BYTES = 128L << 20;
+
+  private static final ReferenceQueue<Memory> COLLECTED = new ReferenceQueue<>();
+  private static final AtomicLong ALLOCATED = new AtomicLong();
+  private static final CollectionBudget BUDGET = new CollectionBudget(MemoryLimit.ofThisProcess());
+  private static final Object LIST_LOCK = new Object();
+  private static final Object COLLECTION_LOCK = new Object();
+
+  /** The list keeps blocks reachable, without which they would never be enqueued. */
+  private static Block first;
+
+  private static boolean allocatedLately;
+
+  static {
+    Thread daemon = new Thread(null, Reclaimer::watch, "jarosite-reclaimer", 0, false);
+    daemon.setDaemon(true);
+    daemon.setContextClassLoader(null);
+    daemon.start();
+  }
+
+  private Reclaimer() {}
+
+  static long allocatedBytes() {
+    return ALLOCATED.get();
+  }
+
+  /** Returns a counted allocation, which the caller must pass to {@link #track}. */
+  static long allocate(long bytes, boolean zeroed) {
+    freeEnqueued();
+    if (!tryReserve(bytes)) {
+      reserveAfterCollection(bytes);
+    }
+    long address = NativeOps.allocate(bytes, zeroed);
+    if (address == 0) {
+      collect();
+      NativeOps.trim(0);
+      address = NativeOps.allocate(bytes, zeroed);
+    }
+    if (address == 0) {
+      long inUse = ALLOCATED.addAndGet(-bytes);
+      throw new OutOfMemoryError(
+          "the system refused " + bytes + " bytes of native memory, with " + inUse + " in use");
+    }
+    return address;
+  }
+
+  static Block track(Memory owner, long address, long bytes) {
+    Block block = new Block(owner, COLLECTED, address, bytes);
+    synchronized (LIST_LOCK) {
+      block.next = first;
+      if (first != null) {
+        first.previous = block;
+      }
+      first = block;
+      allocatedLately = true;
+    }
+    return block;
+  }
+
+  /** Called once for each block, when nothing can touch its memory any more. */
+  static void free(Block block) {
+    synchronized (LIST_LOCK) {
+      if (block.previous == null) {
+        first = block.next;
+      } else {
+        block.previous.next = block.next;
+      }
+      if (block.next != null) {
+        block.next.previous = block.previous;
+      }
+      block.previous = null;
+      block.next = null;
+    }
+    block.clear();
+    NativeOps.free(block.address, block.bytes);
+    BUDGET.noteInUse(ALLOCATED.addAndGet(-block.bytes));
+  }
+
+  static void closedByHand(long bytes) {
+    if (bytes >= LARGE_BLOCK_BYTES) {
+      NativeOps.trim(LARGE_BLOCK_BYTES - 1);
+    }
+  }
+
+  private static boolean tryReserve(long bytes) {
+    long inUse = ALLOCATED.get();
+    while (bytes <= BUDGET.threshold() - inUse) {
+      if (ALLOCATED.compareAndSet(inUse, inUse + bytes)) {
+        return true;
+      }
+      inUse = ALLOCATED.get();
+    }
+    return false;
+  }
+
+  private static void reserveAfterCollection(long bytes) {
+    synchronized (COLLECTION_LOCK) {
+      // Another thread may have collected while this one waited.
+      if (tryReserve(bytes)) {
+        return;
+      }
+      if (BUDGET.isWorthCollecting(ALLOCATED.get(), bytes)) {
+        collect();
+      }
+      BUDGET.admit(ALLOCATED.get(), bytes);
+      ALLOCATED.addAndGet(bytes);
+    }
+  }
+
+  private static void collect() {
+    synchronized (COLLECTION_LOCK) {
+      long start = System.nanoTime();
+      boolean welcome = GarbageCollection.run();
+      long end = System.nanoTime();
+      freeCleared();
+      BUDGET.noteCollection(start, end, ALLOCATED.get(), welcome);
+      NativeOps.trim(BUDGET.bytesWorthPooling());
+    }
+  }
+
+  private static void freeEnqueued() {
+    for (Reference<?> block = COLLECTED.poll(); block != null; block = COLLECTED.poll()) {
+      ((Block) block).close();
+    }
+  }
+
+  /** A collection clears references at once but enqueues them later, so this does not wait. */
+  private static void freeCleared() {
+    List<Block> cleared = new ArrayList<>();
+    synchronized (LIST_LOCK) {
+      for (Block block = first; block != null; block = block.next) {
+        if (block.get() == null) {
+          cleared.add(block);
+        }
+      }
+    }
+    cleared.forEach(Block::close);
+  }
+
+  private static void watch() {
+    int idlePeriods = 0;
+    while (true) {
+      try {
+        Thread.sleep(DAEMON_PERIOD_MILLIS);
+      } catch (InterruptedException e) {
+        // A container that interrupts its threads at shutdown is obeyed; allocation still frees.
+        return;
+      }
+      freeEnqueued();
+      synchronized (LIST_LOCK) {
+        idlePeriods = allocatedLately ? 0 : idlePeriods + 1;
+        allocatedLately = false;
+      }
+      if (idlePeriods == IDLE_PERIODS) {
+        idlePeriods = 0;
+        if (BUDGET.mayHoldMuchGarbage(ALLOCATED.get())) {
+          collect();
+        }
+        NativeOps.trim(0);
+      }
+    }
+  }
+}
