@@ -1,0 +1,118 @@
+// The Rust checks, and the settings that every Java module shares.
+
+plugins { base }
+
+// The host, in the names that the loader and JavaCPP's classifiers both use.
+val system = System.getProperty("os.name").lowercase()
+val os = if ("mac" in system) "macosx" else if ("windows" in system) "windows" else "linux"
+val arch = when (val name = System.getProperty("os.arch")) {
+    "amd64" -> "x86_64"
+    "aarch64" -> "arm64"
+    else -> name
+}
+extra["platform"] = "$os-$arch"
+
+val cargoChecks = mapOf(
+    "cargoFmt" to "fmt --all --check",
+    "cargoClippy" to "clippy --workspace --all-targets -- -D warnings",
+    "cargoTest" to "test --workspace",
+)
+for ((name, arguments) in cargoChecks) {
+    val check = tasks.register<Exec>(name) {
+        group = "verification"
+        description = "Runs cargo $arguments."
+        commandLine(listOf("cargo") + arguments.split(" "))
+    }
+    tasks.check { dependsOn(check) }
+}
+
+/** Prints a module's totals, which Gradle keeps to its reports. */
+class TestCounts(private val module: String) : TestListener {
+    override fun beforeSuite(suite: TestDescriptor) {}
+
+    override fun beforeTest(test: TestDescriptor) {}
+
+    override fun afterTest(test: TestDescriptor, result: TestResult) {}
+
+    override fun afterSuite(suite: TestDescriptor, result: TestResult) {
+        if (suite.parent == null) {
+            println(
+                "$module: ${result.successfulTestCount} passed, " +
+                    "${result.failedTestCount} failed, ${result.skippedTestCount} skipped",
+            )
+        }
+    }
+}
+
+val catalog = libs
+val published = mapOf(
+    "core" to "The Jarosite engine and its JNI layer",
+    "nd4j" to "An ND4J backend on the Jarosite engine, in place of nd4j-native",
+)
+
+subprojects {
+    apply(plugin = "java-library")
+    apply(plugin = "checkstyle")
+
+    configure<BasePluginExtension> { archivesName = "jarosite-${project.name}" }
+
+    configure<CheckstyleExtension> {
+        toolVersion = catalog.versions.checkstyle.get()
+        configFile = rootProject.file("gradle/checkstyle.xml")
+    }
+
+    dependencies {
+        "annotationProcessor"(catalog.errorprone)
+        "testImplementation"(catalog.junit.jupiter)
+        "testRuntimeOnly"(catalog.junit.launcher)
+    }
+
+    tasks.withType<JavaCompile>().configureEach {
+        options.release = 11
+        options.encoding = "UTF-8"
+        // ND4J's jars name missing files and annotations, which `path` and `classfile` report.
+        options.compilerArgs.addAll(listOf("-Xlint:all,-processing,-path,-classfile", "-Werror"))
+    }
+
+    tasks.named<JavaCompile>("compileJava") {
+        options.compilerArgs.addAll(
+            listOf(
+                "-Xplugin:ErrorProne -XepExcludedPaths:.*/build/generated/.*",
+                "-XDcompilePolicy=simple",
+                "--should-stop=ifError=FLOW",
+            ),
+        )
+    }
+
+    tasks.withType<Test>().configureEach {
+        useJUnitPlatform()
+        maxHeapSize = "2g"
+        testLogging.exceptionFormat = org.gradle.api.tasks.testing.logging.TestExceptionFormat.FULL
+        addTestListener(TestCounts(project.name))
+    }
+
+    published[name]?.let { summary ->
+        apply(plugin = "maven-publish")
+        configure<JavaPluginExtension> { withSourcesJar() }
+        tasks.named<Jar>("jar") {
+            manifest.attributes("Implementation-Version" to project.version)
+            metaInf { from(rootProject.file("LICENSE")) }
+        }
+        configure<PublishingExtension> {
+            publications.create<MavenPublication>("maven") {
+                from(components["java"])
+                artifactId = "jarosite-${project.name}"
+                pom {
+                    name = artifactId
+                    description = summary
+                    licenses {
+                        license {
+                            name = "Apache-2.0"
+                            url = "https://www.apache.org/licenses/LICENSE-2.0"
+                        }
+                    }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,15 @@
+dependencies {
+    api(project(":core"))
+    api(libs.nd4j.api)
+    api(libs.nd4j.native.api)
+    // ND4J's own classes call JavaCPP's natives. This artifact has them for every platform, so
+    // users need no classifier.
+    runtimeOnly(libs.javacpp.platform)
+    testImplementation(libs.dl4j.nn)
+    testRuntimeOnly(libs.slf4j.nop)
+}
+
+// Merely extending ND4J's base classes raises these warnings.
+tasks.withType<JavaCompile>().configureEach {
+    options.compilerArgs.add("-Xlint:-overrides,-serial,-deprecation")
+}

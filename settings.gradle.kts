@@ -1,0 +1,10 @@
+rootProject.name = "jarosite"
+
+dependencyResolutionManagement {
+    repositories { mavenCentral() }
+}
+
+for (module in listOf("core", "nd4j", "examples", "differential")) {
+    include(module)
+    project(":$module").projectDir = file("java/$module")
+}
