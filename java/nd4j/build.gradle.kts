@@ -1,3 +1,5 @@
+val generator by sourceSets.creating
+
 dependencies {
     api(project(":core"))
     api(libs.nd4j.api)
@@ -5,6 +7,7 @@ dependencies {
     // ND4J's own classes call JavaCPP's natives. This artifact has them for every platform, so
     // users need no classifier.
     runtimeOnly(libs.javacpp.platform)
+    "generatorImplementation"(libs.nd4j.native.api)
     testImplementation(libs.dl4j.nn)
     testRuntimeOnly(libs.slf4j.nop)
 }
@@ -13,3 +16,14 @@ dependencies {
 tasks.withType<JavaCompile>().configureEach {
     options.compilerArgs.add("-Xlint:-overrides,-serial,-deprecation")
 }
+
+val generateNativeOps = tasks.register<JavaExec>("generateNativeOps") {
+    description = "Writes the base class of JarositeNativeOps."
+    val folder = layout.buildDirectory.dir("generated/sources/nativeOps").get()
+    classpath = generator.runtimeClasspath
+    mainClass = "dev.jarosite.nd4j.NativeOpsGenerator"
+    args(folder)
+    outputs.dir(folder)
+}
+
+sourceSets.main { java.srcDir(generateNativeOps) }

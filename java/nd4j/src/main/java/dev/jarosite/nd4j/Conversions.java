@@ -1,0 +1,135 @@
+package dev.jarosite.nd4j;
+
+import java.lang.ref.Reference;
+import org.bytedeco.javacpp.BytePointer;
+import org.bytedeco.javacpp.DoublePointer;
+import org.bytedeco.javacpp.FloatPointer;
+import org.bytedeco.javacpp.Pointer;
+import org.bytedeco.javacpp.ShortPointer;
+import org.nd4j.linalg.api.buffer.DataBuffer;
+import org.nd4j.linalg.api.buffer.DataType;
+import org.nd4j.linalg.api.buffer.DataTypeEx;
+import org.nd4j.linalg.api.ndarray.INDArray;
+import org.nd4j.linalg.compression.CompressedDataBuffer;
+import org.nd4j.linalg.compression.CompressionDescriptor;
+import org.nd4j.linalg.compression.CompressionType;
+import org.nd4j.linalg.factory.Nd4j;
+
+/**
+ * The array factory's {@code convertDataEx} forms: casts between the types of compressed buffers.
+ */
+final class Conversions {
+  private Conversions() {}
+
+  /** Replaces the array's buffer by a converted one. */
+  static INDArray convertDataEx(DataTypeEx from, INDArray source, DataTypeEx to) {
+    if (source.isView()) {
+      throw new UnsupportedOperationException("wanted a whole array to convert, got a view");
+    }
+    DataBuffer converted = convertDataEx(from, source.data(), to);
+    source.setData(converted);
+    source.markAsCompressed(converted instanceof CompressedDataBuffer);
+    return source;
+  }
+
+  /** Returns a plain buffer of floats or doubles, or a compressed one of a narrower type. */
+  static DataBuffer convertDataEx(DataTypeEx from, DataBuffer source, DataTypeEx to) {
+    DataType type = elementType(to);
+    DataBuffer target;
+    if (type == DataType.FLOAT || type == DataType.DOUBLE) {
+      target = Nd4j.createBuffer(type, source.length(), true);
+    } else {
+      CompressionDescriptor descriptor = new CompressionDescriptor(source, to.name());
+      descriptor.setCompressionType(CompressionType.LOSSY);
+      descriptor.setCompressedLength(source.length() * type.width());
+      target =
+          new CompressedDataBuffer(new BytePointer(descriptor.getCompressedLength()), descriptor);
+    }
+    convertDataEx(from, source, to, target);
+    return target;
+  }
+
+  static void convertDataEx(DataTypeEx from, DataBuffer source, DataTypeEx to, DataBuffer target) {
+    checkRoom(source, from, target.length());
+    convertDataEx(from, source.addressPointer(), to, target);
+    Reference.reachabilityFence(source);
+  }
+
+  static void convertDataEx(DataTypeEx from, Pointer source, DataTypeEx to, DataBuffer target) {
+    checkRoom(target, to, target.length());
+    convertDataEx(from, source, to, target.addressPointer(), target.length());
+    Reference.reachabilityFence(target);
+  }
+
+  static void convertDataEx(
+      DataTypeEx from, Pointer source, DataTypeEx to, Pointer target, long length) {
+    if (from == DataTypeEx.THRESHOLD) {
+      ThresholdCompressor.decodeInto(source, wrap(to, target, length));
+    } else if (to == DataTypeEx.THRESHOLD) {
+      ThresholdCompressor.encodeInto(wrap(from, source, length), target);
+    } else {
+      wrap(to, target, length).assign(wrap(from, source, length));
+    }
+  }
+
+  static INDArray vector(DataBuffer buffer) {
+    return Nd4j.create(buffer, new long[] {buffer.length()});
+  }
+
+  /** Returns a vector over the caller's memory. */
+  static INDArray wrap(DataTypeEx type, Pointer memory, long length) {
+    DataType elementType = elementType(type);
+    return vector(
+        Nd4j.createBuffer(typed(memory, elementType).capacity(length), length, elementType));
+  }
+
+  private static Pointer typed(Pointer memory, DataType type) {
+    switch (type.width()) {
+      case Byte.BYTES:
+        return new BytePointer(memory);
+      case Short.BYTES:
+        return new ShortPointer(memory);
+      case Float.BYTES:
+        return new FloatPointer(memory);
+      default:
+        return new DoublePointer(memory);
+    }
+  }
+
+  private static void checkRoom(DataBuffer buffer, DataTypeEx type, long length) {
+    if (type == DataTypeEx.THRESHOLD) {
+      return;
+    }
+    long wanted = length * elementType(type).width();
+    long held =
+        buffer instanceof CompressedDataBuffer
+            ? ((CompressedDataBuffer) buffer).getCompressionDescriptor().getCompressedLength()
+            : buffer.length() * buffer.getElementSize();
+    if (held < wanted) {
+      throw new IllegalArgumentException(
+          "wanted " + wanted + " bytes of " + type + ", got " + held);
+    }
+  }
+
+  private static DataType elementType(DataTypeEx type) {
+    switch (type) {
+      case INT8:
+        return DataType.INT8;
+      case UINT8:
+        return DataType.UINT8;
+      case INT16:
+        return DataType.INT16;
+      case UINT16:
+        return DataType.UINT16;
+      case FLOAT16:
+        return DataType.HALF;
+      case FLOAT:
+        return DataType.FLOAT;
+      case DOUBLE:
+        return DataType.DOUBLE;
+      default:
+        throw new UnsupportedOperationException(
+            "wanted an integer type, FLOAT16, FLOAT or DOUBLE, got " + type);
+    }
+  }
+}
