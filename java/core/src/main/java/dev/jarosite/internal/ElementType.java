@@ -140,4 +140,11 @@ public enum ElementType {
   public long fromLong(long value) {
     return isFloating() || this == BOOL ? fromDouble((double) value) : value;
   }
+
+  /** Returns the bits that store a number, with no loss for a 64-bit integer. */
+  public long fromNumber(Number value) {
+    return isFloating() || value instanceof Double || value instanceof Float
+        ? fromDouble(value.doubleValue())
+        : fromLong(value.longValue());
+  }
 }

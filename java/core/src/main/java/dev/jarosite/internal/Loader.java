@@ -47,12 +47,12 @@ final class Loader {
   static String platform(String osName, String osArch) {
     String os = osName.toLowerCase(Locale.ROOT).replace(" ", "");
     if (os.startsWith("mac")) {
-      os = "macos";
+      os = "macosx";
     } else if (os.startsWith("windows")) {
       os = "windows";
     }
     String arch = osArch.toLowerCase(Locale.ROOT);
-    return os + "-" + arch.replace("amd64", "x86_64").replace("arm64", "aarch64");
+    return os + "-" + arch.replace("amd64", "x86_64").replace("aarch64", "arm64");
   }
 
   private boolean loadNamed(Path file) {

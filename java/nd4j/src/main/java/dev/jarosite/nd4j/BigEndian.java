@@ -1,0 +1,51 @@
+package dev.jarosite.nd4j;
+
+import dev.jarosite.internal.ElementType;
+import dev.jarosite.internal.Memory;
+import java.io.DataInput;
+import java.io.DataOutput;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+
+/** Moves elements between native memory and the big-endian form of ND4J's streams. */
+final class BigEndian {
+  private static final int CHUNK_BYTES = 64 * 1024;
+
+  private BigEndian() {}
+
+  static void write(Memory memory, long offset, long bytes, int width, DataOutput out)
+      throws IOException {
+    byte[] chunk = new byte[(int) Math.min(bytes, CHUNK_BYTES)];
+    for (long done = 0; done < bytes; done += chunk.length) {
+      int count = (int) Math.min(chunk.length, bytes - done);
+      memory.download(offset + done, ElementType.INT8, chunk, 0, count);
+      swap(chunk, width);
+      out.write(chunk, 0, count);
+    }
+  }
+
+  static void read(Memory memory, long offset, long bytes, int width, DataInput in)
+      throws IOException {
+    byte[] chunk = new byte[(int) Math.min(bytes, CHUNK_BYTES)];
+    for (long done = 0; done < bytes; done += chunk.length) {
+      int count = (int) Math.min(chunk.length, bytes - done);
+      in.readFully(chunk, 0, count);
+      swap(chunk, width);
+      memory.upload(offset + done, ElementType.INT8, chunk, 0, count);
+    }
+  }
+
+  /** Converts in place between native and big-endian order, in either direction. */
+  static void swap(byte[] bytes, int width) {
+    ByteBuffer to = ByteBuffer.wrap(bytes);
+    ByteBuffer from = ByteBuffer.wrap(bytes).order(ByteOrder.nativeOrder());
+    if (width == Long.BYTES) {
+      to.asLongBuffer().put(from.asLongBuffer());
+    } else if (width == Integer.BYTES) {
+      to.asIntBuffer().put(from.asIntBuffer());
+    } else if (width == Short.BYTES) {
+      to.asShortBuffer().put(from.asShortBuffer());
+    }
+  }
+}

@@ -1,0 +1,87 @@
+package dev.jarosite.nd4j;
+
+import dev.jarosite.internal.Call;
+import dev.jarosite.internal.Op;
+import dev.jarosite.internal.OpTable;
+import java.util.HashMap;
+import java.util.Map;
+
+/** The families of ND4J's numbered ops, named as in the engine's op table. */
+enum LegacyFamily {
+  SCALAR,
+  SCALAR_BOOL,
+  BROADCAST,
+  BROADCAST_BOOL,
+  PAIRWISE,
+  PAIRWISE_BOOL,
+  TRANSFORM_ANY,
+  TRANSFORM_SAME,
+  TRANSFORM_FLOAT,
+  TRANSFORM_BOOL,
+  TRANSFORM_STRICT,
+  REDUCE_SAME,
+  REDUCE_FLOAT,
+  REDUCE_BOOL,
+  REDUCE_LONG,
+  REDUCE3,
+  SUMMARYSTATS,
+  INDEXREDUCE,
+  RANDOM;
+
+  /** Every family's numbers are below this. */
+  private static final int NUMBERS = 64;
+
+  /** Filled on demand. An {@link Op} is immutable, so a race only looks it up twice. */
+  private static final Op[] OPS = new Op[values().length * NUMBERS];
+
+  private static final Map<String, LegacyFamily> BY_NAME = new HashMap<>();
+
+  static {
+    for (LegacyFamily family : values()) {
+      BY_NAME.put(family.name(), family);
+    }
+  }
+
+  /** Returns the family that has the name of one of ND4J's op types. */
+  static LegacyFamily of(org.nd4j.linalg.api.ops.Op.Type type) {
+    LegacyFamily family = BY_NAME.get(type.name());
+    if (family == null) {
+      throw new UnsupportedOperationException("Jarosite has no legacy ops of type " + type);
+    }
+    return family;
+  }
+
+  @SuppressWarnings("EnumOrdinal") // The ordinal only places a family in this class's own table.
+  Op op(int number) {
+    if (number < 0 || number >= NUMBERS) {
+      return OpTable.named(name() + "/" + number);
+    }
+    int slot = ordinal() * NUMBERS + number;
+    Op op = OPS[slot];
+    if (op == null) {
+      op = OpTable.named(name() + "/" + number);
+      OPS[slot] = op;
+    }
+    return op;
+  }
+
+  /** Starts the call of an op object, with its extra arguments. */
+  Call begin(org.nd4j.linalg.api.ops.Op legacy) {
+    return begin(legacy, legacy.opNum());
+  }
+
+  /** Starts a call as {@link #begin(org.nd4j.linalg.api.ops.Op)} does, under another number. */
+  Call begin(org.nd4j.linalg.api.ops.Op legacy, int number) {
+    Op op = op(number);
+    if (!op.exists()) {
+      throw new UnsupportedOperationException(
+          "Jarosite has no op " + op + ", which " + legacy.getClass().getName() + " asks for");
+    }
+    Object[] extras = legacy.extraArgs();
+    Call call = Call.begin(op);
+    for (int i = 0; extras != null && i < extras.length; i++) {
+      call.floating(extras[i] instanceof Number ? ((Number) extras[i]).doubleValue() : 0);
+    }
+    return call;
+  }
+}
