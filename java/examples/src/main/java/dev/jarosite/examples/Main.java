@@ -1,0 +1,39 @@
+package dev.jarosite.examples;
+
+import java.io.IOException;
+import java.io.PrintStream;
+import java.util.List;
+
+/** The command line of the examples. They are plain DL4J, and run on any backend. */
+public final class Main {
+  private Main() {}
+
+  /** Exits with 2 for a bad command line, and with 1 for bad data. */
+  public static void main(String[] args) {
+    System.exit(run(List.of(args), System.out, System.err));
+  }
+
+  static int run(List<String> args, PrintStream out, PrintStream err) {
+    if (args.contains("--help")) {
+      out.println(Options.USAGE);
+      return 0;
+    }
+    Options options;
+    try {
+      options = new Options(args);
+    } catch (IllegalArgumentException e) {
+      err.println(e.getMessage());
+      err.println(Options.USAGE);
+      return 2;
+    }
+    try {
+      Images training = Images.load(options.data, "train");
+      Images test = Images.load(options.data, "t10k");
+      LeNet.trainAndTest(training, test, options, out);
+      return 0;
+    } catch (IOException e) {
+      err.println(e.getMessage());
+      return 1;
+    }
+  }
+}

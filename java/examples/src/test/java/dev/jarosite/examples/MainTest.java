@@ -1,0 +1,52 @@
+package dev.jarosite.examples;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.io.ByteArrayOutputStream;
+import java.io.PrintStream;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class MainTest {
+  private final ByteArrayOutputStream printed = new ByteArrayOutputStream();
+
+  @Test
+  void learnsTheEmbeddedSample() {
+    assertEquals(0, run("lenet", "--epochs", "1"));
+    String text = printed.toString(UTF_8);
+    Matcher last = Pattern.compile("test accuracy (0\\.\\d+), \\d+ images/s\\R\\z").matcher(text);
+    assertTrue(last.find(), text);
+    assertTrue(Double.parseDouble(last.group(1)) > 0.7, text);
+  }
+
+  @Test
+  void explainsABadCommandLine() {
+    assertFails(2, "got alexnet", "alexnet");
+    assertFails(2, "got --fast", "--fast");
+    assertFails(2, "--data wants a value", "lenet", "--data");
+    assertFails(2, "got 0", "lenet", "--epochs", "0");
+  }
+
+  @Test
+  void namesMissingData(@TempDir Path folder) {
+    assertFails(
+        1, folder.resolve("train-images-idx3-ubyte").toString(), "--data", folder.toString());
+  }
+
+  private void assertFails(int status, String message, String... args) {
+    assertEquals(status, run(args));
+    assertTrue(printed.toString(UTF_8).contains(message), printed.toString(UTF_8));
+  }
+
+  private int run(String... args) {
+    printed.reset();
+    PrintStream out = new PrintStream(printed, true, UTF_8);
+    return Main.run(List.of(args), out, out);
+  }
+}
