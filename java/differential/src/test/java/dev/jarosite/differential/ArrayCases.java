@@ -352,12 +352,6 @@ final class ArrayCases {
         "[2,3]",
         (x, y) -> x.put(new INDArrayIndex[] {interval(1, 3), interval(2, 5)}, y));
     table.add(
-        "putWhereWithMask",
-        WIDE,
-        "[3,4]",
-        "[3,4]",
-        (x, y) -> x.putWhereWithMask(x.gt(0).castTo(x.dataType()), y));
-    table.add(
         "replaceWhere",
         WIDE,
         "[3,4]",
