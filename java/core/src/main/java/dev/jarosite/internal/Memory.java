@@ -193,6 +193,7 @@ public final class Memory implements AutoCloseable {
   }
 
   /** Keeps this memory from collection for as long as an object that holds its address lives. */
+  @SuppressWarnings("ReachabilityFenceUsage") // The action exists only to hold this memory.
   public void keepWhileReachable(Object holder) {
     if (holder != owner) {
       Keeper.CLEANER.register(holder, () -> Reference.reachabilityFence(this));
@@ -317,6 +318,7 @@ public final class Memory implements AutoCloseable {
     }
   }
 
+  @SuppressWarnings("ReachabilityFenceUsage") // Every caller is a finally block.
   void unpin(boolean wrote) {
     if (wrote) {
       written = true;

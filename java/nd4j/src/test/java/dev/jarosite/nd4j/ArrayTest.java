@@ -1,0 +1,193 @@
+package dev.jarosite.nd4j;
+
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertNotEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.UnaryOperator;
+import org.bytedeco.javacpp.FloatPointer;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.function.Executable;
+import org.nd4j.linalg.api.buffer.DataType;
+import org.nd4j.linalg.api.ndarray.INDArray;
+import org.nd4j.linalg.exception.ND4JOpProfilerException;
+import org.nd4j.linalg.factory.Nd4j;
+import org.nd4j.linalg.indexing.NDArrayIndex;
+import org.nd4j.linalg.ops.transforms.Transforms;
+import org.nd4j.linalg.profiler.ProfilerConfig;
+
+class ArrayTest {
+  /** Returns 0, 1, 2, ... in c order. */
+  static INDArray counting(long... shape) {
+    double[] values = new double[(int) Layouts.length(shape)];
+    Arrays.setAll(values, i -> i);
+    return Nd4j.create(values, shape, DataType.FLOAT);
+  }
+
+  static void assertValues(INDArray array, double... expected) {
+    assertArrayEquals(expected, array.dup('c').data().asDouble());
+  }
+
+  @AfterEach
+  void stopProfiling() {
+    Nd4j.getExecutioner().setProfilingConfig(ProfilerConfig.builder().build());
+  }
+
+  @Test
+  void viewsReportStocksLayouts() {
+    INDArray matrix = counting(3, 4);
+    assertArrayEquals(new long[] {2, 4, 3, 1, 4, 8192, 1, 102}, matrix.transpose().shapeInfoJava());
+    assertArrayEquals(new long[] {1, 3, 4, 8192, 4, 99}, matrix.getColumn(1).shapeInfoJava());
+    assertEquals(9, matrix.getColumn(1).data().length());
+    INDArray block = matrix.get(NDArrayIndex.all(), NDArrayIndex.interval(1, 3));
+    assertArrayEquals(
+        new long[] {2, 3, 2, 4, 1, 8192, 0, 99}, block.shapeInfoDataBuffer().asLong());
+    assertEquals(matrix.data().address(), block.data().address());
+    assertEquals(matrix.data().address() + 4, block.data().addressPointer().address());
+    assertArrayEquals(new long[] {2, 0, 3, 0, 0, 8200, 0, 99}, Nd4j.create(0, 3).shapeInfoJava());
+  }
+
+  /** The profiler sends every call through ND4J's own methods and op objects. */
+  @Test
+  void directCallsAgreeWithOpObjects() {
+    List<UnaryOperator<INDArray>> calls =
+        List.of(
+            a -> a.add(a),
+            a -> a.rsub(a.getRow(1)),
+            a -> a.rdiv(2),
+            a -> a.mul(2L),
+            a -> a.dup().assign(7),
+            a -> a.subRowVector(a.getRow(0)),
+            a -> a.rdivColumnVector(a.getColumn(1)),
+            a -> a.dup('f').muliColumnVector(a.getColumn(2, true)),
+            a -> a.mmul(a.transpose()),
+            a -> a.castTo(DataType.INT16),
+            a -> a.gte(5),
+            a -> a.neq(a.dup()),
+            a -> a.sum(0),
+            a -> a.mean(true, -1),
+            a -> a.norm2(),
+            a -> Nd4j.scalar(a.maxNumber()));
+    INDArray base = counting(4, 6).addi(1);
+    for (INDArray array :
+        List.of(
+            base,
+            base.dup('f'),
+            base.get(NDArrayIndex.interval(1, 4), NDArrayIndex.interval(0, 2, 6)),
+            base.castTo(DataType.DOUBLE))) {
+      for (int i = 0; i < calls.size(); i++) {
+        stopProfiling();
+        INDArray direct = calls.get(i).apply(array);
+        Nd4j.getExecutioner()
+            .setProfilingConfig(ProfilerConfig.builder().checkElapsedTime(true).build());
+        INDArray general = calls.get(i).apply(array);
+        assertArrayEquals(general.shapeInfoJava(), direct.shapeInfoJava(), "call " + i);
+        assertEquals(general, direct, "call " + i);
+      }
+    }
+  }
+
+  @Test
+  void panicsOnNanWhenAsked() {
+    Nd4j.getExecutioner().setProfilingConfig(ProfilerConfig.builder().checkForNAN(true).build());
+    INDArray zeros = Nd4j.zeros(3);
+    assertThrows(ND4JOpProfilerException.class, () -> zeros.div(zeros));
+  }
+
+  @Test
+  void badInputThrowsAndTheNextCallWorks() {
+    INDArray matrix = counting(2, 3);
+    List<Executable> mistakes =
+        List.of(
+            () -> matrix.add(counting(4, 5)),
+            () -> matrix.mmul(matrix),
+            () -> matrix.sum(2),
+            () -> matrix.getDouble(0, 3),
+            () -> matrix.getRow(0).putScalar(3, 1),
+            () -> matrix.getRow(-1),
+            () -> matrix.get(NDArrayIndex.point(2)),
+            () -> matrix.assign(counting(4)),
+            () -> matrix.distance2(counting(3)),
+            () -> Nd4j.pullRows(matrix, 1, new int[] {2}),
+            () -> Nd4j.create(matrix.data(), 10, 10).sumNumber(),
+            () -> matrix.data().getDouble(6),
+            () -> Nd4j.create(DataType.FLOAT, 1L << 40, 1L << 40));
+    for (int i = 0; i < mistakes.size(); i++) {
+      assertThrows(RuntimeException.class, mistakes.get(i), "mistake " + i);
+      assertEquals(15.0, matrix.sumNumber());
+    }
+  }
+
+  @Test
+  void viewsOfAClosedArrayThrow() {
+    for (long columns : new long[] {2, 2000}) {
+      INDArray matrix = counting(2, columns);
+      INDArray row = matrix.getRow(1);
+      matrix.close();
+      assertTrue(row.wasClosed());
+      assertThrows(IllegalStateException.class, () -> row.getDouble(0));
+      assertThrows(IllegalStateException.class, () -> row.addi(1));
+      assertThrows(IllegalStateException.class, () -> row.data().pointer());
+    }
+  }
+
+  @Test
+  void onlyUnsharedBuffersMayBeRecycled() {
+    INDArray matrix = counting(2, 2);
+    assertEquals(1, Nd4j.getExecutioner().useCount(matrix.data()));
+    matrix.transpose();
+    assertEquals(2, Nd4j.getExecutioner().useCount(matrix.data()));
+  }
+
+  @Test
+  void aliasesAPointer() {
+    FloatPointer pointer = new FloatPointer(1, 2, 3);
+    Nd4j.create(Nd4j.createBuffer(pointer, 3, DataType.FLOAT), 3).muli(2);
+    assertEquals(6, pointer.get(2));
+  }
+
+  @Test
+  void keepsTextAsUtf8() {
+    INDArray text = Nd4j.create(List.of("año", "", "水", "d"), 2, 2);
+    assertEquals("水", text.getString(2));
+    assertEquals("水", text.get(NDArrayIndex.point(1)).getString(0));
+    assertEquals(text, text.dup());
+  }
+
+  @Test
+  void rearrangesSubTensors() {
+    assertValues(Nd4j.pullRows(counting(3, 2), 1, new int[] {2, 0}), 4, 5, 0, 1);
+    assertValues(Nd4j.sort(counting(2, 3), 1, false), 2, 1, 0, 5, 4, 3);
+    assertValues(Nd4j.tear(counting(2, 2), 0)[1], 1, 3);
+    assertValues(
+        Transforms.allManhattanDistances(counting(2, 2), counting(3, 2), 1), 0, 4, 8, 4, 0, 4);
+
+    INDArray features = counting(9, 1, 1).repeat(2, 2);
+    INDArray labels = counting(9);
+    Nd4j.shuffle(
+        List.of(features, labels),
+        new java.util.Random(1),
+        List.of(new int[] {1, 2}, new int[] {0}));
+    assertNotEquals(counting(9), labels);
+    assertEquals(labels, features.mean(1, 2));
+  }
+
+  @Test
+  void averagesIntoEveryInput() {
+    INDArray first = counting(3);
+    assertValues(Nd4j.averageAndPropagate(new INDArray[] {first, first.mul(3)}), 0, 2, 4);
+    assertValues(Nd4j.accumulate(Nd4j.ones(3), new INDArray[] {first, first}), 1, 5, 9);
+  }
+
+  @Test
+  void listsOpsWithStocksHashes() {
+    assertEquals(
+        -5176033361941572836L, Nd4j.getExecutioner().getCustomOperations().get("add").getHash());
+    assertEquals(-273014250715117663L, CustomOpCatalog.hash("matmul"));
+  }
+}
