@@ -21,7 +21,7 @@ final class CoordinateList {
   CoordinateList(LongPointer coordinates, long count, LongPointer shapeInfo) {
     this.coordinates = coordinates;
     this.count = Math.toIntExact(count);
-    this.shapeInfo = new long[Shape.shapeInfoLength(Math.toIntExact(shapeInfo.get(0)))];
+    this.shapeInfo = new long[Shape.shapeInfoLength(shapeInfo.get(0))];
     shapeInfo.get(this.shapeInfo);
     this.shape = Shape.shape(this.shapeInfo);
   }
