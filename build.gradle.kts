@@ -78,8 +78,9 @@ subprojects {
         options.compilerArgs.addAll(
             listOf(
                 // A fence needs no `finally`: once a call has thrown, its memory is not in use.
+                // Proving a field immutable takes an annotation, and core depends on the JDK alone.
                 "-Xplugin:ErrorProne -XepExcludedPaths:.*/build/generated/.* " +
-                    "-Xep:ReachabilityFenceUsage:OFF",
+                    "-Xep:ReachabilityFenceUsage:OFF -Xep:ImmutableEnumChecker:OFF",
                 "-XDcompilePolicy=simple",
                 "--should-stop=ifError=FLOW",
             ),
