@@ -27,3 +27,5 @@ val generateNativeOps = tasks.register<JavaExec>("generateNativeOps") {
 }
 
 sourceSets.main { java.srcDir(generateNativeOps) }
+
+tasks.checkstyleMain { exclude("**/UnsupportedNativeOps.java") }
