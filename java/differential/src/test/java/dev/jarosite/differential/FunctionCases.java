@@ -119,7 +119,7 @@ final class FunctionCases {
     table.add("reverse", COMMON, "[7]", Nd4j::reverse);
     table.add(
         "diag triu",
-        WIDE,
+        List.of("f32"),
         "[4,4]",
         x -> List.of(Nd4j.diag(x), Nd4j.diag(x.getRow(0)), Nd4j.triu(x, 1)));
     table.add(

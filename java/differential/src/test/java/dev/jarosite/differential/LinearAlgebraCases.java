@@ -91,22 +91,22 @@ final class LinearAlgebraCases {
         "syr",
         "[3]",
         (x, c) -> level2().syr('c', 'U', 3, 2, x, c),
-        (x, c) -> c.add(Nd4j.triu(outer(x), 0).mul(2)));
+        (x, c) -> c.add(upper(outer(x)).mul(2)));
     onto(
         "syr2",
         "[3]",
         (x, c) -> level2().syr2('c', 'U', 1, x, x, c),
-        (x, c) -> c.add(Nd4j.triu(outer(x), 0).mul(2)));
+        (x, c) -> c.add(upper(outer(x)).mul(2)));
     onto(
         "syrk",
         "[3,2]",
         (a, c) -> level3().syrk('c', 'U', 'N', 1, a, 1, c),
-        (a, c) -> c.add(Nd4j.triu(a.mmul(a.transpose()).dup('c'), 0)));
+        (a, c) -> c.add(upper(a.mmul(a.transpose()))));
     onto(
         "syr2k",
         "[2,3]",
         (a, c) -> level3().syr2k('c', 'U', 'T', 1, a, a, 1, c),
-        (a, c) -> c.add(Nd4j.triu(a.transpose().mmul(a).dup('c'), 0).mul(2)));
+        (a, c) -> c.add(upper(a.transpose().mmul(a)).mul(2)));
     by(
         "symv",
         "[3,1]",
@@ -253,6 +253,10 @@ final class LinearAlgebraCases {
               INDArray operand = in.of("f64" + shape);
               return answer.apply(in.of(meaning), operand);
             }));
+  }
+
+  private static INDArray upper(INDArray a) {
+    return a.mul(new ArraySpec("f64[3,3]=1,1,1,0,1,1,0,0,1").create(0));
   }
 
   private static INDArray outer(INDArray x) {

@@ -45,7 +45,7 @@ public final class JarositeLevel1 implements Level1 {
   @Override
   public int iamax(INDArray x) {
     Matrices.profile(false, x);
-    return Transforms.abs(x.reshape('c', x.length()), true).argMax().getInt(0);
+    return magnitudes(x).argMax().getInt(0);
   }
 
   @Override
@@ -60,7 +60,7 @@ public final class JarositeLevel1 implements Level1 {
 
   @Override
   public int iamin(INDArray x) {
-    return Nd4j.argMin(Transforms.abs(x.reshape('c', x.length()), true)).getInt(0);
+    return Nd4j.argMin(magnitudes(x)).getInt(0);
   }
 
   @Override
@@ -140,6 +140,10 @@ public final class JarositeLevel1 implements Level1 {
       throw new IllegalStateException(
           routine + ": wanted one type, got " + x.dataType() + " and " + y.dataType());
     }
+  }
+
+  private static INDArray magnitudes(INDArray x) {
+    return Transforms.abs(x.reshape('c', new long[] {x.length()}), true);
   }
 
   private static INDArray shapedLike(INDArray model, INDArray x) {
