@@ -28,6 +28,8 @@ import org.nd4j.serde.binary.BinarySerde;
  * File formats. Each backend writes a file, and must find in the other's what that one put there.
  */
 final class FileCases {
+  private static final String LARGE_INTEGERS = "i64[2]=9007199254740993,-1";
+
   /** Writes a file, and returns what a reader must find in it. */
   private interface Writer {
     Object write(Inputs in, File file) throws Exception;
@@ -47,11 +49,14 @@ final class FileCases {
 
   private FileCases(Path folder) {
     this.folder = folder;
-    List<String> specs = new ArrayList<>(List.of("f32[]", "f64[5]", "i64[2]=9007199254740993,-1"));
+    List<String> specs = new ArrayList<>(List.of("f32[]", "f64[5]", LARGE_INTEGERS));
     Inputs.ALL.forEach(type -> specs.add(type + "[2,3,4]"));
     for (String spec : specs) {
       addArray("Nd4j.write", spec, Nd4j::saveBinary, Nd4j::readBinary);
-      addArray("BinarySerde", spec, BinarySerde::writeArrayToDisk, BinarySerde::readFromDisk);
+      // Stock's BinarySerde garbles these types, and rounds integers through double.
+      if (!spec.matches("(bf16|u16|u32|u64|bool).*") && !spec.equals(LARGE_INTEGERS)) {
+        addArray("BinarySerde", spec, BinarySerde::writeArrayToDisk, BinarySerde::readFromDisk);
+      }
       addArray(
           "Java serialization",
           spec,

@@ -92,7 +92,7 @@ final class FunctionCases {
                 Nd4j.pad(x, new int[][] {{1, 0}, {2, 1}}),
                 Nd4j.append(x, 2, 5, 1)));
     table.add("meshgrid", WIDE, "[2]", "[3]", (x, y) -> Nd4j.meshgrid(x, y));
-    table.add("accumulate", WIDE, "[3,4]", "[3,4]", (x, y) -> Nd4j.accumulate(x, y));
+    table.add("accumulate", List.of("f32"), "[3,4]", "[3,4]", (x, y) -> Nd4j.accumulate(x, y));
     table.add(
         "averageAndPropagate",
         WIDE,

@@ -310,10 +310,16 @@ final class LegacyCases {
     for (String other : List.of(TIES, OTHER_TIES)) {
       add(
           "impl.reduce3",
-          "EqualsWithEps HammingDistance",
+          "HammingDistance",
           WIDE,
           "against " + other,
           (op, type, in) -> run(op, in.of(type + TIES), in.of(type + other), new int[0]));
+      add(
+          "impl.reduce3",
+          "EqualsWithEps",
+          WIDE,
+          "against " + other,
+          (op, type, in) -> run(op, in.of(type + TIES), in.of(type + other), 1e-5, new int[0]));
     }
     add(
         "impl.reduce3",
