@@ -1,0 +1,16 @@
+//! The loops. They work on arrays and slices, and know no op by name.
+
+pub(crate) mod convert;
+pub mod gemm;
+pub(crate) mod random;
+pub(crate) mod reduce;
+pub mod simd;
+pub(crate) mod sort;
+pub mod threads;
+mod tile;
+mod values;
+pub(crate) mod walk;
+
+pub use random::Stream;
+pub use values::{Scratch, Values, ValuesMut};
+pub use walk::Chunk;

@@ -1,0 +1,264 @@
+//! Reductions along any axes, on the stride walker.
+//!
+//! Totals are kept wide: floats in `f64`. Within a tile, floats are summed in 64 lanes and then
+//! pairwise. The work is cut by size alone, so the thread count never changes a result.
+
+use super::walk::{self, Kernel, Targets};
+use super::{simd, threads};
+use crate::array::{Array, Output};
+use crate::dtype::{DType, with_number};
+use crate::element::Element;
+use crate::error::Result;
+use crate::layout::{Layout, Sizes};
+use crate::number::Number;
+use smallvec::SmallVec;
+use std::cmp::Reverse;
+
+/// Elements in one part of a reduction that is cut up.
+const PART: usize = 48 << 10;
+const MOST_PARTS: usize = 64;
+
+/// How two values become one. `Max` and `Min` skip NaN, as ND4J does.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Fold {
+    Sum,
+    Product,
+    Max,
+    Min,
+}
+
+impl Fold {
+    /// NaN gives way to the first number, and remains only if there is none.
+    #[inline(always)]
+    fn start<T: Number>(self) -> T {
+        match self {
+            Fold::Sum => T::ZERO,
+            Fold::Product => T::ONE,
+            _ if T::IS_FLOAT => T::of(f64::NAN),
+            _ => self.of_nothing(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn of_nothing<T: Number>(self) -> T {
+        match self {
+            Fold::Sum => T::ZERO,
+            Fold::Product => T::ONE,
+            Fold::Max => T::LOWEST,
+            Fold::Min => T::HIGHEST,
+        }
+    }
+
+    #[inline(always)]
+    pub fn apply<T: Number>(self, total: T, value: T) -> T {
+        match self {
+            Fold::Sum => total.plus(value),
+            Fold::Product => total.times(value),
+            Fold::Max if (value > total) | total.is_nan() => value,
+            Fold::Min if (value < total) | total.is_nan() => value,
+            _ => total,
+        }
+    }
+
+    /// Folds a slice. Call it inside [`simd::run`], on a constant `self`.
+    #[inline(always)]
+    pub fn slice<T: Number>(self, values: &[T]) -> T::Wide {
+        let mut total = self.start::<T::Wide>();
+        let (vectors, rest) = values.as_chunks::<16>();
+        if !vectors.is_empty() {
+            let mut lanes = [[self.start::<T>(); 16]; 4];
+            let (groups, single) = vectors.as_chunks::<4>();
+            for group in groups {
+                self.across(lanes.as_flattened_mut(), group.as_flattened());
+            }
+            for vector in single {
+                self.across(&mut lanes[0], vector);
+            }
+            let mut lanes = lanes.as_flattened_mut();
+            for half in [32, 16, 8, 4, 2, 1] {
+                let (low, high) = lanes.split_at_mut(half);
+                self.across(low, high);
+                lanes = low;
+            }
+            total = lanes[0].cast();
+        }
+        for value in rest {
+            total = self.apply(total, value.cast());
+        }
+        total
+    }
+
+    #[inline(always)]
+    fn across<W: Number, T: Number>(self, totals: &mut [W], values: &[T]) {
+        for (total, value) in totals.iter_mut().zip(values) {
+            *total = self.apply(*total, value.cast());
+        }
+    }
+
+    #[inline(always)]
+    fn tile<T: Number>(self, totals: &mut [T::Wide], values: &[T], targets: Targets) {
+        for (row, values) in values.chunks_exact(targets.cols).enumerate() {
+            let totals = &mut totals[targets.first + row * targets.row_step..];
+            match targets.col_step {
+                0 => totals[0] = self.apply(totals[0], self.slice(values)),
+                1 => self.across(totals, values),
+                step => {
+                    for (total, value) in totals.iter_mut().step_by(step).zip(values) {
+                        *total = self.apply(*total, value.cast());
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// Compiles one loop for each fold.
+fn fold_tile<T: Number>(fold: Fold, totals: &mut [T::Wide], values: &[T], targets: Targets) {
+    simd::run(
+        #[inline(always)]
+        || match fold {
+            Fold::Sum => Fold::Sum.tile(totals, values, targets),
+            Fold::Product => Fold::Product.tile(totals, values, targets),
+            Fold::Max => Fold::Max.tile(totals, values, targets),
+            Fold::Min => Fold::Min.tile(totals, values, targets),
+        },
+    );
+}
+
+/// What to compute.
+#[derive(Clone, Copy)]
+pub struct Reduction<'a> {
+    pub fold: Fold,
+    /// The type that elements are read as.
+    pub computed: DType,
+    /// Makes the value to fold from the inputs' elements.
+    pub formula: Option<Kernel<'a>>,
+    /// Makes a float result from a total and the number of elements in it.
+    pub finish: Option<&'a (dyn Fn(f64, f64) -> f64 + Sync)>,
+}
+
+type Inputs = SmallVec<[Array; 2]>;
+
+impl Reduction<'_> {
+    /// The inputs have one shape. `kept` is that shape with 1 for each axis to reduce, and the
+    /// output has as many elements.
+    pub fn run(&self, inputs: &[&Array], kept: &[usize], output: &mut Output) -> Result<()> {
+        let layout = inputs[0].layout();
+        let step = |axis: &usize| Reverse(layout.strides()[*axis].unsigned_abs());
+        let mut order: Sizes = (0..kept.len()).collect();
+        if inputs[0].len() < 64 || layout.is_dense() || order.is_sorted_by_key(step) {
+            return self.run_in_order(inputs, kept, output);
+        }
+        order.sort_by_key(step);
+        let inputs: Inputs = inputs.iter().map(|input| input.permuted(&order)).collect();
+        let ordered: Sizes = order.iter().map(|&axis| kept[axis]).collect();
+        output.through(
+            |output| Ok(output.reshaped(kept)?.permuted(&order)),
+            |output| self.run_in_order(&borrowed(&inputs), &ordered, output),
+        )
+    }
+
+    fn run_in_order(&self, inputs: &[&Array], kept: &[usize], output: &mut Output) -> Result<()> {
+        with_number!(self.computed, T => {
+            let mut totals = Output::new(<T as Number>::Wide::DTYPE, output.sizes())?;
+            let slots = totals.slice_mut();
+            if inputs[0].is_empty() {
+                slots.fill(self.fold.of_nothing());
+            } else {
+                self.accumulate::<T>(inputs, kept, slots)?;
+            }
+            if let Some(finish) = self.finish {
+                let count = (inputs[0].len() / slots.len().max(1)) as f64;
+                for total in slots {
+                    *total = Element::from_f64(finish(total.to_f64(), count));
+                }
+            }
+            output.assign(&totals)
+        })
+    }
+
+    fn accumulate<T: Number>(
+        &self,
+        inputs: &[&Array],
+        kept: &[usize],
+        totals: &mut [T::Wide],
+    ) -> Result<()> {
+        let (sizes, len) = (inputs[0].sizes(), inputs[0].len());
+        let wanted = (len / PART).min(MOST_PARTS);
+        if wanted < 2 {
+            return self.accumulate_part::<T>(inputs, kept, totals);
+        }
+        // The outermost kept axis gives parts with totals of their own. The outermost reduced one
+        // gives partial totals, which must stay few beside the elements.
+        let outermost =
+            |is_kept| (0..sizes.len()).find(|&i| sizes[i] > 1 && (kept[i] > 1) == is_kept);
+        let cuts = [
+            (outermost(true), wanted),
+            (outermost(false), wanted.min(len / totals.len() / 32)),
+        ];
+        let cuts = cuts
+            .into_iter()
+            .filter_map(|(axis, most)| Some((axis?, sizes[axis?].min(most).max(1))));
+        let (axis, parts) = cuts
+            .max_by_key(|&(axis, parts)| (parts.min(4), Reverse(axis)))
+            .expect("some axis has several elements");
+
+        let part = |(index, totals): (usize, &mut [T::Wide])| {
+            let range = threads::part(sizes[axis], parts, index);
+            let sliced = inputs
+                .iter()
+                .map(|input| input.sliced(axis, range.start, range.len(), 1));
+            let mut kept = Sizes::from_slice(kept);
+            kept[axis] = kept[axis].min(range.len());
+            self.accumulate_part::<T>(
+                &borrowed(&sliced.collect::<Result<Inputs>>()?),
+                &kept,
+                totals,
+            )
+        };
+        if kept[axis] > 1 {
+            let (per_position, mut rest) = (totals.len() / kept[axis], totals);
+            let shares = (0..parts).map(|index| {
+                let share = threads::part(sizes[axis], parts, index).len() * per_position;
+                (
+                    index,
+                    rest.split_off_mut(..share)
+                        .expect("the parts cover the axis"),
+                )
+            });
+            return threads::each(shares, len / parts, part);
+        }
+        let mut partial = super::Scratch::new(parts * totals.len())?;
+        threads::each(
+            partial.chunks_mut(totals.len()).enumerate(),
+            len / parts,
+            part,
+        )?;
+        totals.fill(self.fold.start());
+        for partial in partial.chunks(totals.len()) {
+            self.fold.across(totals, partial);
+        }
+        Ok(())
+    }
+
+    fn accumulate_part<T: Number>(
+        &self,
+        inputs: &[&Array],
+        kept: &[usize],
+        totals: &mut [T::Wide],
+    ) -> Result<()> {
+        totals.fill(self.fold.start());
+        walk::scan::<T>(
+            inputs,
+            self.formula,
+            &Layout::dense(kept)?,
+            &mut |values, targets| {
+                fold_tile(self.fold, totals, values, targets);
+            },
+        )
+    }
+}
+
+fn borrowed(arrays: &[Array]) -> SmallVec<[&Array; 2]> {
+    arrays.iter().collect()
+}

@@ -1,0 +1,155 @@
+//! Arrays as plain slices, for kernels that want them dense and of one type.
+
+use super::walk;
+use crate::array::{Array, Dense, Output};
+use crate::dtype::DType;
+use crate::element::Element;
+use crate::error::Result;
+use std::ops::{Deref, DerefMut};
+
+/// An array's elements in c order: its own memory if that fits, otherwise a converted copy.
+pub struct Values<T>(Dense<T>);
+
+/// Working memory. Unlike a `Vec` it is pooled, and a refusal is an error and not an abort, so
+/// use it for any size that a caller controls.
+pub struct Scratch<T>(Dense<T>);
+
+/// An output's elements in c order, all to be written. If they are a stand-in for another type or
+/// layout, they reach the output when this is dropped.
+pub struct ValuesMut<'a, T> {
+    output: &'a mut Output,
+    values: Dense<T>,
+    is_stand_in: bool,
+}
+
+impl Array {
+    /// A dense copy.
+    pub fn duplicated(&self, dtype: DType) -> Result<Array> {
+        let mut copy = Output::new(dtype, self.sizes())?;
+        walk::copy(self, &mut copy)?;
+        Ok(copy.finish())
+    }
+
+    /// This array if it is dense and of that type, otherwise a copy that is.
+    pub fn dense(&self, dtype: DType) -> Result<Array> {
+        let fits = self.dtype() == dtype && self.layout().is_dense();
+        if fits {
+            Ok(self.clone())
+        } else {
+            self.duplicated(dtype)
+        }
+    }
+
+    /// This array if it is of that type, otherwise a copy that is.
+    pub fn converted(&self, dtype: DType) -> Result<Array> {
+        if self.dtype() == dtype {
+            Ok(self.clone())
+        } else {
+            self.duplicated(dtype)
+        }
+    }
+
+    /// The same elements in c order under other sizes: a view if the strides allow, or a copy.
+    pub fn reshaped(&self, sizes: &[usize]) -> Result<Array> {
+        match self.try_reshaped(sizes)? {
+            Some(view) => Ok(view),
+            None => self.duplicated(self.dtype())?.reshaped(sizes),
+        }
+    }
+
+    pub fn values<T: Element>(&self) -> Result<Values<T>> {
+        Ok(Values(Dense::new(self.dense(T::DTYPE)?)))
+    }
+}
+
+impl Output {
+    /// Copies, converts and broadcasts an array into this one. The two may overlap.
+    pub fn assign(&mut self, from: &Array) -> Result<()> {
+        walk::copy(from, self)
+    }
+
+    pub fn fill<T: Element>(&mut self, value: T) -> Result<()> {
+        self.assign(&Array::from_values(&[], &[value])?)
+    }
+
+    /// Sets every bit to 0, which is zero, false or the empty string.
+    pub fn clear(&mut self) -> Result<()> {
+        self.as_bits(|bits| bits.fill(0u8))
+    }
+
+    /// Writes this output as the unsigned type of its width.
+    pub fn as_bits<R>(&mut self, write: impl FnOnce(&mut Output) -> Result<R>) -> Result<R> {
+        self.through(|array| Ok(array.bits()), write)
+    }
+
+    pub fn values_mut<T: Element>(&mut self) -> Result<ValuesMut<'_, T>> {
+        walk::check_conversion(T::DTYPE, self.dtype())?;
+        let is_stand_in = self.as_slice::<T>().is_none();
+        let values = match is_stand_in {
+            true => Output::new(T::DTYPE, self.sizes())?.finish(),
+            false => Array::clone(self),
+        };
+        Ok(ValuesMut {
+            output: self,
+            values: Dense::new(values),
+            is_stand_in,
+        })
+    }
+}
+
+impl<T: Element> Scratch<T> {
+    /// Elements of no particular value.
+    pub fn new(len: usize) -> Result<Self> {
+        Ok(Self(Dense::new(Output::new(T::DTYPE, &[len])?.finish())))
+    }
+
+    pub fn zeros(len: usize) -> Result<Self> {
+        Ok(Self(Dense::new(Output::zeros(T::DTYPE, &[len])?.finish())))
+    }
+}
+
+impl<T: Element> Deref for Values<T> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        self.0.slice()
+    }
+}
+
+impl<T: Element> Deref for Scratch<T> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        self.0.slice()
+    }
+}
+
+impl<T: Element> DerefMut for Scratch<T> {
+    fn deref_mut(&mut self) -> &mut [T] {
+        self.0.slice_mut()
+    }
+}
+
+impl<T: Element> Deref for ValuesMut<'_, T> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        self.values.slice()
+    }
+}
+
+impl<T: Element> DerefMut for ValuesMut<'_, T> {
+    fn deref_mut(&mut self) -> &mut [T] {
+        self.values.slice_mut()
+    }
+}
+
+impl<T> Drop for ValuesMut<'_, T> {
+    fn drop(&mut self) {
+        if self.is_stand_in {
+            self.output
+                .assign(self.values.array())
+                .expect("shape and type were checked");
+        }
+    }
+}

@@ -1,0 +1,50 @@
+//! The engine's errors.
+
+use std::fmt;
+
+/// Why a call failed.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Error {
+    /// Bad input. The text says what was wanted and what came; the dispatcher adds the op's name.
+    Invalid(String),
+    /// A size or a value was needed that a dry run does not have.
+    Unknown,
+    /// The system refused so many bytes.
+    OutOfMemory(usize),
+}
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Invalid(text) => f.write_str(text),
+            Self::Unknown => f.write_str("a size or a value is needed that is not known"),
+            Self::OutOfMemory(bytes) => write!(f, "cannot allocate {bytes} bytes of native memory"),
+        }
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// Makes an [`Error::Invalid`] from a format string.
+macro_rules! invalid {
+    ($($text:tt)+) => { $crate::Error::Invalid(format!($($text)+)) };
+}
+
+/// Returns an [`Error::Invalid`].
+macro_rules! bail {
+    ($($text:tt)+) => { return Err($crate::error::invalid!($($text)+)) };
+}
+
+/// Returns an [`Error::Invalid`] unless the condition holds.
+macro_rules! ensure {
+    ($condition:expr, $($text:tt)+) => {
+        let holds: bool = $condition;
+        if !holds {
+            $crate::error::bail!($($text)+)
+        }
+    };
+}
+
+pub(crate) use {bail, ensure, invalid};

@@ -1,0 +1,191 @@
+//! Decodes a call frame and runs it.
+
+use super::strings;
+use crate::array::{Array, Output};
+use crate::cpu::Stream;
+use crate::dtype::DType;
+use crate::error::{Error, Result, bail, invalid};
+use crate::layout::Layout;
+use crate::op::{self, Args, Op, OwnedArgs};
+use crate::text;
+use std::cell::RefCell;
+
+const HEADER_WORDS: usize = 3;
+const INPUT: i64 = 1;
+const OUTPUT: i64 = 2;
+const INT: i64 = 3;
+const FLOAT: i64 = 4;
+const BOOL: i64 = 5;
+const TYPE: i64 = 6;
+
+/// A decoded frame. Each thread reuses one, so that a call allocates nothing.
+#[derive(Default)]
+struct Call {
+    args: OwnedArgs,
+    outputs: Vec<Output>,
+    has_strings: bool,
+}
+
+thread_local! {
+    static CALL: RefCell<Call> = RefCell::default();
+}
+
+#[inline]
+fn take<'a>(words: &mut &'a [i64], count: usize) -> Result<&'a [i64]> {
+    words
+        .split_off(..count)
+        .ok_or_else(|| invalid!("the call frame is cut short"))
+}
+
+impl Call {
+    #[inline]
+    fn clear(&mut self) {
+        let OwnedArgs {
+            inputs,
+            ints,
+            floats,
+            bools,
+            dtypes,
+        } = &mut self.args;
+        inputs.clear();
+        ints.clear();
+        floats.clear();
+        bools.clear();
+        dtypes.clear();
+        self.outputs.clear();
+        if std::mem::take(&mut self.has_strings) {
+            text::forget_all();
+        }
+    }
+
+    /// # Safety
+    /// The operands' memory stays valid until the next `clear`.
+    #[inline]
+    unsafe fn decode(&mut self, mut words: &[i64]) -> Result<()> {
+        while let Some(&tag) = words.split_off_first() {
+            let kind = tag & 0xFF;
+            if kind == INPUT || kind == OUTPUT {
+                // SAFETY: by the contract above.
+                unsafe { self.decode_operand(tag, &mut words) }?;
+                continue;
+            }
+            let value = take(&mut words, 1)?[0];
+            match kind {
+                INT => self.args.ints.push(value),
+                FLOAT => self.args.floats.push(f64::from_bits(value as u64)),
+                BOOL => self.args.bools.push(value != 0),
+                TYPE => self.args.dtypes.push(DType::from_code(value)?),
+                _ => bail!("wanted a record of a call frame, got tag {tag}"),
+            }
+        }
+        Ok(())
+    }
+
+    /// # Safety
+    /// As for `decode`.
+    #[inline]
+    unsafe fn decode_operand(&mut self, tag: i64, words: &mut &[i64]) -> Result<()> {
+        let (dtype, rank) = (
+            DType::from_code(tag >> 8 & 0xFF)?,
+            (tag >> 16) as u16 as usize,
+        );
+        let record = take(words, 2 + 2 * rank)?;
+        let (first, bytes) = (record[0] as *mut u8, record[1].max(0) as usize);
+        let (sizes, strides) = record[2..].split_at(rank);
+        let layout = Layout::new(bytemuck::cast_slice(sizes), bytemuck::cast_slice(strides))?;
+        let is_input = tag & 0xFF == INPUT;
+        let array = if dtype == DType::Utf8 {
+            self.has_strings = true;
+            let extent = take(words, 2)?;
+            if is_input {
+                // SAFETY: by the contract above.
+                let buffer = unsafe { super::run(first as i64, DType::U8, bytes as i64) }?;
+                strings::decode(
+                    &buffer.values()?,
+                    extent[0] as usize,
+                    extent[1] as usize,
+                    &layout,
+                )?
+            } else {
+                Output::zeros(dtype, layout.sizes())?.finish()
+            }
+        } else {
+            // SAFETY: by the contract above.
+            unsafe { Array::foreign(dtype, layout, first, bytes) }?
+        };
+        if is_input {
+            self.args.inputs.push(array.into());
+        } else {
+            self.outputs.push(array.into_output());
+        }
+        Ok(())
+    }
+}
+
+/// # Safety
+/// The memory of every operand in the frame stays valid during the call.
+#[inline]
+unsafe fn with_call<R>(
+    frame: &[i64],
+    stream: &mut Stream,
+    body: impl FnOnce(&Op, Args, &mut [Output]) -> Result<R>,
+) -> Result<R> {
+    let op =
+        op::by_index(frame[0] as usize).ok_or_else(|| invalid!("there is no op {}", frame[0]))?;
+    *stream = Stream {
+        root: frame[1] as u64,
+        node: frame[2] as u64,
+    };
+    CALL.with_borrow_mut(|call| {
+        // A panic may have left the last call behind. Dropping its views reads no operand.
+        call.clear();
+        // SAFETY: by the contract above.
+        let decoded = unsafe { call.decode(&frame[HEADER_WORDS..]) };
+        let result = match decoded {
+            Ok(()) => op::with_stream(stream, || body(op, call.args.borrowed(), &mut call.outputs)),
+            Err(Error::Invalid(text)) => Err(invalid!("{}: {text}", op.name)),
+            Err(error) => Err(error),
+        };
+        call.clear();
+        result
+    })
+}
+
+/// Runs the frame's op, and returns its UTF-8 outputs.
+///
+/// # Safety
+/// The memory of every operand in the frame stays valid during the call.
+#[inline]
+pub unsafe fn execute(frame: &mut [i64]) -> Result<Vec<Vec<u8>>> {
+    let mut stream = Stream::default();
+    let run = |op: &Op, args: Args, outputs: &mut [Output]| {
+        op.execute(args, outputs)?;
+        let mut encoded = Vec::new();
+        for output in outputs
+            .iter()
+            .filter(|output| output.dtype() == DType::Utf8)
+        {
+            encoded.push(strings::encode(output)?);
+        }
+        Ok(encoded)
+    };
+    // SAFETY: by the contract above.
+    let encoded = unsafe { with_call(frame, &mut stream, run) }?;
+    (frame[1], frame[2]) = (stream.root as i64, stream.node as i64);
+    Ok(encoded)
+}
+
+/// Returns type, rank and sizes for each output of the frame's op.
+///
+/// # Safety
+/// The memory of every operand in the frame stays valid during the call.
+pub unsafe fn shapes(frame: &[i64]) -> Result<Vec<i64>> {
+    // SAFETY: by the contract above.
+    let specs = unsafe { with_call(frame, &mut Stream::default(), |op, args, _| op.shapes(args)) }?;
+    let mut words = Vec::new();
+    for spec in specs {
+        words.extend([spec.dtype.code(), spec.dims.len() as i64]);
+        words.extend_from_slice(bytemuck::cast_slice(&spec.dims));
+    }
+    Ok(words)
+}

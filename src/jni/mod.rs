@@ -1,0 +1,296 @@
+//! The native methods of `dev.jarosite.internal.NativeOps`; see `docs/native-interface.md`.
+//!
+//! Java has pinned and bounded every address that arrives here.
+#![allow(unsafe_code)]
+
+mod frame;
+mod strings;
+
+use crate::array::Array;
+use crate::cpu::{simd, threads};
+use crate::dtype::DType;
+use crate::error::{Error, Result, ensure, invalid};
+use crate::layout::Layout;
+use crate::memory;
+use crate::op::{self, Entry, Kind, Listing};
+use jni::JNIEnv;
+use jni::objects::{JByteBuffer, JClass, JObject, JPrimitiveArray};
+use jni_sys::{JNI_ABORT, jboolean, jint, jlong, jobject};
+use std::any::Any;
+use std::panic::{self, AssertUnwindSafe};
+use std::ptr::{NonNull, null_mut};
+
+/// What a native method returns once it has thrown.
+trait Void {
+    const VOID: Self;
+}
+
+impl Void for () {
+    const VOID: Self = ();
+}
+
+impl Void for jint {
+    const VOID: Self = 0;
+}
+
+impl Void for jlong {
+    const VOID: Self = 0;
+}
+
+impl Void for jobject {
+    const VOID: Self = null_mut();
+}
+
+impl From<jni::errors::Error> for Error {
+    fn from(error: jni::errors::Error) -> Self {
+        invalid!("{error}")
+    }
+}
+
+/// Turns an error or a panic into an exception: the one place where either reaches the JVM.
+#[inline]
+fn guard<R: Void>(env: &mut JNIEnv, body: impl FnOnce(&mut JNIEnv) -> Result<R>) -> R {
+    match panic::catch_unwind(AssertUnwindSafe(|| body(env))) {
+        Ok(Ok(value)) => return value,
+        Ok(Err(error @ Error::OutOfMemory(_))) => {
+            throw(env, "OutOfMemoryError", &error.to_string())
+        }
+        Ok(Err(error)) => throw(env, "IllegalArgumentException", &error.to_string()),
+        Err(cause) => throw(env, "IllegalStateException", &describe_panic(&*cause)),
+    }
+    R::VOID
+}
+
+#[cold]
+fn throw(env: &mut JNIEnv, class: &str, message: &str) {
+    // If an exception is pending, or throwing fails and leaves one, that one reaches the caller.
+    if env.exception_check().is_ok_and(|is_pending| !is_pending) {
+        let _ = env.throw_new(format!("java/lang/{class}"), message);
+    }
+}
+
+fn describe_panic(cause: &(dyn Any + Send)) -> String {
+    let text = cause.downcast_ref::<String>().map(String::as_str);
+    let text = text
+        .or(cause.downcast_ref::<&str>().copied())
+        .unwrap_or("no message");
+    format!("a fault in Jarosite's engine, worth reporting: {text}")
+}
+
+macro_rules! natives {
+    ($(
+        fn $name:ident($env:pat_param $(, $argument:ident: $type:ty)*) $(-> $returned:ty)? $body:block
+    )+) => {$(
+        #[allow(non_snake_case)]
+        #[unsafe(export_name = concat!("Java_dev_jarosite_internal_NativeOps_", stringify!($name)))]
+        extern "system" fn $name(mut env: JNIEnv, _: JClass $(, $argument: $type)*) $(-> $returned)? {
+            guard(&mut env, |$env| $body)
+        }
+    )+};
+}
+
+natives! {
+    fn version(env) -> jobject {
+        Ok(env.new_string(env!("CARGO_PKG_VERSION"))?.into_raw())
+    }
+
+    fn buildInfo(env) -> jobject {
+        Ok(env.new_string(format!("{}, {:?}", env!("JAROSITE_BUILD"), simd::level()))?.into_raw())
+    }
+
+    fn threads(_) -> jint {
+        Ok(threads::count() as jint)
+    }
+
+    fn setThreads(_, count: jint) {
+        ensure!(count > 0, "wanted at least 1 thread, got {count}");
+        threads::set_count(count as usize);
+        Ok(())
+    }
+
+    fn liveBytes(_) -> jlong {
+        Ok(memory::live_bytes() as jlong)
+    }
+
+    fn peakBytes(_) -> jlong {
+        Ok(memory::peak_bytes() as jlong)
+    }
+
+    fn pooledBytes(_) -> jlong {
+        Ok(memory::pooled_bytes() as jlong)
+    }
+
+    fn trim(_, kept: jlong) {
+        memory::trim(kept.max(0) as usize);
+        Ok(())
+    }
+
+    fn allocate(_, bytes: jlong, zeroed: jboolean) -> jlong {
+        Ok(memory::allocate(bytes as usize, zeroed != 0).map_or(0, |start| start.as_ptr() as jlong))
+    }
+
+    fn free(_, address: jlong, bytes: jlong) {
+        if let Some(start) = NonNull::new(address as *mut u8) {
+            // SAFETY: Java frees a block once, with its size, after the last pin has gone.
+            unsafe { memory::free(start, bytes as usize) };
+        }
+        Ok(())
+    }
+
+    fn window(env, address: jlong, bytes: jint) -> jobject {
+        // SAFETY: Java uses the buffer only while it has the memory pinned.
+        Ok(unsafe { env.new_direct_byte_buffer(address as *mut u8, bytes as usize) }?.into_raw())
+    }
+
+    fn address(env, direct: JByteBuffer) -> jlong {
+        Ok(env.get_direct_buffer_address(&direct)? as jlong)
+    }
+
+    fn copy(_, to: jlong, from: jlong, bytes: jlong) {
+        // SAFETY: Java has both ranges pinned.
+        let (to, from) = unsafe { (run(to, DType::U8, bytes)?, run(from, DType::U8, bytes)?) };
+        to.into_output().assign(&from)
+    }
+
+    fn zero(_, address: jlong, bytes: jlong) {
+        // SAFETY: Java has the range pinned.
+        unsafe { run(address, DType::U8, bytes) }?.into_output().slice_mut::<u8>().fill(0);
+        Ok(())
+    }
+
+    fn upload(env, array: JObject, held: jint, start: jint, count: jint, address: jlong, dtype: jint) {
+        // SAFETY: Java has the range pinned.
+        let native = unsafe { run(address, DType::from_code(dtype.into())?, count.into()) }?;
+        with_elements(env, array, held, (start, count), JNI_ABORT, |heap| {
+            native.into_output().assign(&heap)
+        })
+    }
+
+    fn download(env, array: JObject, held: jint, start: jint, count: jint, address: jlong, dtype: jint) {
+        // SAFETY: Java has the range pinned.
+        let native = unsafe { run(address, DType::from_code(dtype.into())?, count.into()) }?;
+        with_elements(env, array, held, (start, count), 0, |heap| heap.into_output().assign(&native))
+    }
+
+    fn opTable(env) -> jobject {
+        let entries = op::entries();
+        let rows = env.new_object_array(entries.len() as jint, "java/lang/String", JObject::null())?;
+        for (index, entry) in (0..).zip(entries) {
+            let row = env.new_string(table_row(entry))?;
+            env.set_object_array_element(&rows, index, &row)?;
+            env.delete_local_ref(row)?;
+        }
+        Ok(rows.into_raw())
+    }
+
+    fn execute(env, address: jlong, words: jint) -> jobject {
+        // SAFETY: the frame belongs to this thread, and Java has its operands pinned.
+        let encoded = unsafe { frame::execute(frame_words(address, words)) }?;
+        if encoded.is_empty() {
+            return Ok(null_mut());
+        }
+        let buffers = env.new_object_array(encoded.len() as jint, "[B", JObject::null())?;
+        for (index, bytes) in (0..).zip(&encoded) {
+            let buffer = env.byte_array_from_slice(bytes)?;
+            env.set_object_array_element(&buffers, index, &buffer)?;
+            env.delete_local_ref(buffer)?;
+        }
+        Ok(buffers.into_raw())
+    }
+
+    fn shapes(env, address: jlong, words: jint) -> jobject {
+        // SAFETY: the frame belongs to this thread, and Java has its operands pinned.
+        let shapes = unsafe { frame::shapes(frame_words(address, words)) }?;
+        let array = env.new_long_array(shapes.len() as jint)?;
+        env.set_long_array_region(&array, 0, &shapes)?;
+        Ok(array.into_raw())
+    }
+}
+
+/// # Safety
+/// The address holds so many words, which nothing else uses while the result lives.
+unsafe fn frame_words<'a>(address: jlong, words: jint) -> &'a mut [i64] {
+    // SAFETY: by the contract above.
+    unsafe { std::slice::from_raw_parts_mut(address as *mut i64, words as usize) }
+}
+
+/// # Safety
+/// The address holds `count` elements while the result lives.
+unsafe fn run(address: jlong, dtype: DType, count: jlong) -> Result<Array> {
+    let layout = Layout::new(&[count as usize], &[1])?;
+    // SAFETY: by the contract above.
+    unsafe {
+        Array::foreign(
+            dtype,
+            layout,
+            address as *mut u8,
+            count as usize * dtype.width(),
+        )
+    }
+}
+
+/// Gives `body` a range of a Java primitive array whose elements are as wide as the type `held`.
+fn with_elements(
+    env: &mut JNIEnv,
+    array: JObject,
+    held: jint,
+    (start, count): (jint, jint),
+    release_mode: jint,
+    body: impl FnOnce(Array) -> Result<()>,
+) -> Result<()> {
+    /// Ends the critical section, also after a panic.
+    struct Critical(*mut jni_sys::JNIEnv, jobject, *mut std::ffi::c_void, jint);
+
+    impl Drop for Critical {
+        fn drop(&mut self) {
+            let &mut Critical(env, array, elements, mode) = self;
+            // SAFETY: it releases what `GetPrimitiveArrayCritical` gave, once.
+            unsafe {
+                (**env).ReleasePrimitiveArrayCritical.expect("JNI 1.2")(env, array, elements, mode)
+            }
+        }
+    }
+
+    let held = DType::from_code(held.into())?;
+    let array = JPrimitiveArray::<i8>::from(array);
+    let len = env.get_array_length(&array)?;
+    ensure!(
+        start >= 0 && count >= 0 && count <= len - start,
+        "wanted a range within an array of {len} elements, got {count} from {start}"
+    );
+    let (env, array) = (env.get_raw(), array.as_raw());
+    // SAFETY: the range was checked, and `body` makes no JNI call while the array is held.
+    unsafe {
+        let elements = (**env).GetPrimitiveArrayCritical.expect("JNI 1.2")(env, array, null_mut());
+        if elements.is_null() {
+            return Err(Error::OutOfMemory(len as usize * held.width()));
+        }
+        let _critical = Critical(env, array, elements, release_mode);
+        body(run(
+            elements as jlong + jlong::from(start) * held.width() as jlong,
+            held,
+            count.into(),
+        )?)
+    }
+}
+
+fn table_row(
+    &Entry {
+        name,
+        listing,
+        canonical,
+        index,
+        op,
+    }: &Entry,
+) -> String {
+    let listing = match listing {
+        Listing::Custom => "custom",
+        Listing::Legacy => "legacy",
+        Listing::Internal => "internal",
+    };
+    let count = |count: Option<usize>| count.map_or(-1, |count| count as i64);
+    let [inputs, ints, floats] =
+        [Kind::Input, Kind::Int, Kind::Float].map(|kind| count(op.required(kind)));
+    let outputs = count(op.outputs);
+    format!("{name}\t{listing}\t{canonical}\t{index}\t{inputs}\t{outputs}\t{ints}\t{floats}")
+}

@@ -1,0 +1,325 @@
+//! Arithmetic on the four types that kernels compute in.
+//!
+//! The exponential, the logarithm and what is built on them have no branches and no calls, so a
+//! loop over them compiles to vector code at every SIMD level. They use no fused multiply-add, so
+//! every level gives the same bits.
+
+use crate::element::Element;
+use std::ops::{Add, AddAssign, BitAnd, BitOr, BitXor, Div, Mul, MulAssign, Neg, Not, Sub};
+
+/// `f32`, `f64`, `i64` or `u64`. Integers wrap, and give 0 when divided by 0, as in NumPy.
+pub trait Number: Element {
+    /// The type that sums are kept in.
+    type Wide: Number;
+    const ZERO: Self;
+    const ONE: Self;
+    /// Negative infinity, for a float.
+    const LOWEST: Self;
+    /// Infinity, for a float.
+    const HIGHEST: Self;
+    const IS_FLOAT: bool;
+
+    fn plus(self, other: Self) -> Self;
+    fn minus(self, other: Self) -> Self;
+    fn times(self, other: Self) -> Self;
+    /// Integers round towards zero.
+    fn over(self, other: Self) -> Self;
+    /// The remainder with the sign of `self`.
+    fn modulo(self, other: Self) -> Self;
+    fn pow(self, exponent: Self) -> Self;
+    fn abs(self) -> Self;
+    fn floor(self) -> Self;
+    fn ceil(self) -> Self;
+    fn trunc(self) -> Self;
+    /// Halves go away from zero.
+    fn round(self) -> Self;
+    /// Halves go to the even neighbour.
+    fn round_ties_even(self) -> Self;
+    fn is_nan(self) -> bool;
+    fn is_infinite(self) -> bool;
+
+    /// A constant.
+    #[inline(always)]
+    fn of(value: f64) -> Self {
+        Self::from_f64(value)
+    }
+
+    /// The larger; `self` if either is NaN.
+    #[inline(always)]
+    fn at_least(self, floor: Self) -> Self {
+        if self < floor { floor } else { self }
+    }
+
+    /// The smaller; `self` if either is NaN.
+    #[inline(always)]
+    fn at_most(self, ceiling: Self) -> Self {
+        if self > ceiling { ceiling } else { self }
+    }
+}
+
+/// `i64` or `u64`.
+pub trait Integer:
+    Number + BitAnd<Output = Self> + BitOr<Output = Self> + BitXor<Output = Self> + Not<Output = Self>
+{
+}
+
+/// `f32` or `f64`.
+pub trait Float:
+    Number
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Div<Output = Self>
+    + Neg<Output = Self>
+    + AddAssign
+    + MulAssign
+{
+    fn sqrt(self) -> Self;
+    fn copysign(self, sign: Self) -> Self;
+    fn mul_add(self, factor: Self, addend: Self) -> Self;
+    fn exp(self) -> Self;
+    fn exp_m1(self) -> Self;
+    fn ln(self) -> Self;
+
+    #[inline(always)]
+    fn ln_1p(self) -> Self {
+        let sum = Self::ONE + self;
+        let lost_in_rounding = (self - (sum - Self::ONE)) / sum;
+        let is_ordinary = (sum > Self::ZERO) & (sum < Self::HIGHEST);
+        sum.ln()
+            + if is_ordinary {
+                lost_in_rounding
+            } else {
+                Self::ZERO
+            }
+    }
+
+    #[inline(always)]
+    fn tanh(self) -> Self {
+        // Past 20 the result is 1 in either precision.
+        let grown = (Self::of(2.0) * self.abs().at_most(Self::of(20.0))).exp_m1();
+        (grown / (grown + Self::of(2.0))).copysign(self)
+    }
+
+    #[inline(always)]
+    fn sigmoid(self) -> Self {
+        Self::ONE / (Self::ONE + (-self).exp())
+    }
+
+    /// Applies a function that exists for `f64` alone.
+    #[inline(always)]
+    fn through(self, function: impl Fn(f64) -> f64) -> Self {
+        Self::from_f64(function(self.to_f64()))
+    }
+}
+
+macro_rules! methods {
+    ($(fn $name:ident($($argument:ident),*) -> $returned:ty = $value:expr;)+) => {$(
+        #[inline(always)]
+        #[allow(clippy::redundant_closure_call)]
+        fn $name(self, $($argument: Self),*) -> $returned {
+            ($value)(self, $($argument),*)
+        }
+    )+};
+}
+
+macro_rules! integer {
+    ($type:ty, $abs:expr) => {
+        impl Integer for $type {}
+
+        impl Number for $type {
+            type Wide = Self;
+            const ZERO: Self = 0;
+            const ONE: Self = 1;
+            const LOWEST: Self = Self::MIN;
+            const HIGHEST: Self = Self::MAX;
+            const IS_FLOAT: bool = false;
+
+            methods! {
+                fn plus(other) -> Self = Self::wrapping_add;
+                fn minus(other) -> Self = Self::wrapping_sub;
+                fn times(other) -> Self = Self::wrapping_mul;
+                fn over(other) -> Self = |x: Self, y| if y == 0 { 0 } else { x.wrapping_div(y) };
+                fn modulo(other) -> Self = |x: Self, y| x.checked_rem(y).unwrap_or(0);
+                fn pow(exponent) -> Self = integer_power;
+                fn abs() -> Self = $abs;
+                fn floor() -> Self = |x| x;
+                fn ceil() -> Self = |x| x;
+                fn trunc() -> Self = |x| x;
+                fn round() -> Self = |x| x;
+                fn round_ties_even() -> Self = |x| x;
+                fn is_nan() -> bool = |_| false;
+                fn is_infinite() -> bool = |_| false;
+            }
+        }
+    };
+}
+
+integer!(i64, i64::wrapping_abs);
+integer!(u64, |x| x);
+
+/// A negative exponent gives the reciprocal, rounded towards zero.
+fn integer_power<T: Integer>(base: T, exponent: T) -> T {
+    let mut square = if exponent < T::ZERO {
+        T::ONE.over(base)
+    } else {
+        base
+    };
+    let mut remaining: u64 = exponent.abs().cast();
+    let mut power = T::ONE;
+    while remaining > 0 {
+        if remaining & 1 == 1 {
+            power = power.times(square);
+        }
+        square = square.times(square);
+        remaining >>= 1;
+    }
+    power
+}
+
+/// 1 / k! from k = 2: the series of (e^r - 1 - r) / r^2.
+const EXP_SERIES: [f64; 12] = {
+    let mut series = [0.5; 12];
+    let mut k = 1;
+    while k < series.len() {
+        series[k] = series[k - 1] / (k + 2) as f64;
+        k += 1;
+    }
+    series
+};
+
+/// 2 / (2k + 3): the series in s^2 of (2 atanh(s) - 2s) / s^3.
+const LN_SERIES: [f64; 10] = {
+    let mut series = [0.0; 10];
+    let mut k = 0;
+    while k < series.len() {
+        series[k] = 2.0 / (2 * k + 3) as f64;
+        k += 1;
+    }
+    series
+};
+
+/// The leading bits of ln 2, few enough that multiplying by an exponent is exact.
+const LN_2_HIGH: f64 = 2839.0 / 4096.0;
+const LN_2_LOW: f64 = 3.194_618_494_530_941_5e-5;
+
+#[inline(always)]
+fn polynomial<T: Float, const TERMS: usize>(series: &[f64], x: T) -> T {
+    let mut sum = T::of(series[TERMS - 1]);
+    for k in 1..TERMS {
+        sum = sum * x + T::of(series[TERMS - 1 - k]);
+    }
+    sum
+}
+
+macro_rules! float {
+    ($type:ident, $bits:ty, exp_terms $exp:literal, ln_terms $ln:literal, limit $limit:literal) => {
+        impl Number for $type {
+            type Wide = f64;
+            const ZERO: Self = 0.0;
+            const ONE: Self = 1.0;
+            const LOWEST: Self = Self::NEG_INFINITY;
+            const HIGHEST: Self = Self::INFINITY;
+            const IS_FLOAT: bool = true;
+
+            methods! {
+                fn plus(other) -> Self = |x, y| x + y;
+                fn minus(other) -> Self = |x, y| x - y;
+                fn times(other) -> Self = |x, y| x * y;
+                fn over(other) -> Self = |x, y| x / y;
+                fn modulo(other) -> Self = |x, y| x % y;
+                fn pow(exponent) -> Self = |x: Self, y| if y == 2.0 { x * x } else { x.powf(y) };
+                fn abs() -> Self = Self::abs;
+                fn floor() -> Self = Self::floor;
+                fn ceil() -> Self = Self::ceil;
+                fn trunc() -> Self = Self::trunc;
+                fn round() -> Self = Self::round;
+                fn round_ties_even() -> Self = Self::round_ties_even;
+                fn is_nan() -> bool = Self::is_nan;
+                fn is_infinite() -> bool = Self::is_infinite;
+            }
+        }
+
+        const _: () = {
+            const FRACTION_BITS: u32 = $type::MANTISSA_DIGITS - 1;
+            const BIAS: $type = ($type::MAX_EXP - 1) as $type;
+            /// Adding this leaves a small integer in the low bits of the sum.
+            const SHIFTER: $type = ((3 as $bits) << (FRACTION_BITS - 1)) as $type;
+
+            #[inline(always)]
+            fn nearest(x: $type) -> $type {
+                (x + SHIFTER) - SHIFTER
+            }
+
+            #[inline(always)]
+            fn two_to(n: $type) -> $type {
+                $type::from_bits((n + (SHIFTER + BIAS)).to_bits() << FRACTION_BITS)
+            }
+
+            /// Splits e^x into 2^n (1 + rest).
+            #[inline(always)]
+            fn split_exponential(x: $type) -> ($type, $type) {
+                let n = nearest(x * std::$type::consts::LOG2_E);
+                let r = (x - n * LN_2_HIGH as $type) - n * LN_2_LOW as $type;
+                (n, r + r * r * polynomial::<_, $exp>(&EXP_SERIES, r))
+            }
+
+            impl Float for $type {
+                methods! {
+                    fn sqrt() -> Self = Self::sqrt;
+                    fn copysign(sign) -> Self = Self::copysign;
+                    fn mul_add(factor, addend) -> Self = Self::mul_add;
+                }
+
+                #[inline(always)]
+                fn exp(self) -> Self {
+                    let (n, rest) = split_exponential(self.at_least(-1.2 * $limit).at_most($limit));
+                    // Two factors reach subnormal results, and the top of the range.
+                    let half = nearest(n * 0.5);
+                    (1.0 + rest) * two_to(half) * two_to(n - half)
+                }
+
+                #[inline(always)]
+                fn exp_m1(self) -> Self {
+                    let (n, rest) = split_exponential(self.at_least(-40.0).at_most($limit));
+                    let half_scale = two_to(n - 1.0);
+                    let scaled = 2.0 * (half_scale * rest + (half_scale - 0.5));
+                    if n == 0.0 { rest } else { scaled }
+                }
+
+                #[inline(always)]
+                fn ln(self) -> Self {
+                    const BOOST: $type = ((1 as $bits) << FRACTION_BITS) as $type;
+                    const LOW: $bits = std::$type::consts::FRAC_1_SQRT_2.to_bits();
+                    let is_subnormal = self < Self::MIN_POSITIVE;
+                    let normal = if is_subnormal { self * BOOST } else { self };
+                    let bias = if is_subnormal {
+                        BIAS + FRACTION_BITS as Self
+                    } else {
+                        BIAS
+                    };
+
+                    // Splits into 2^n (1 + f), with 1 + f between the roots of 1/2 and 2.
+                    let bits = normal.to_bits().wrapping_add(Self::to_bits(1.0) - LOW);
+                    let n = Self::from_bits(BOOST.to_bits() | bits >> FRACTION_BITS) - BOOST - bias;
+                    let f = Self::from_bits((bits & ((1 << FRACTION_BITS) - 1)) + LOW) - 1.0;
+
+                    let s = f / (2.0 + f);
+                    let tail = s * s * polynomial::<_, $ln>(&LN_SERIES, s * s);
+                    let small = n * LN_2_LOW as Self + (f - s * (f - tail));
+                    let ordinary = n * LN_2_HIGH as Self + small;
+                    let not_positive = if self == 0.0 {
+                        Self::NEG_INFINITY
+                    } else {
+                        Self::NAN
+                    };
+                    let finite = if self > 0.0 { ordinary } else { not_positive };
+                    if self == Self::INFINITY { self } else { finite }
+                }
+            }
+        };
+    };
+}
+
+float!(f32, u32, exp_terms 6, ln_terms 4, limit 89.0);
+float!(f64, u64, exp_terms 12, ln_terms 10, limit 710.0);

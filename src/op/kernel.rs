@@ -1,0 +1,130 @@
+//! The step from a primitive's shape rule to its loop.
+
+use super::context::{DRY, OFFERS, TRACING};
+use crate::array::{Array, Output};
+use crate::cpu::walk::{self, Kernel};
+use crate::dim::{Dim, Dims};
+use crate::dtype::DType;
+use crate::error::{Error, Result};
+use crate::tensor::{Spec, Tensor};
+use smallvec::SmallVec;
+
+/// A dry run still computes integer results up to this size: they are often shapes or axes.
+const MOST_FOLDED: usize = 64;
+
+fn is_skipped(spec: &Spec) -> bool {
+    let is_small = || {
+        Dim::product(&spec.dims)
+            .known()
+            .is_some_and(|count| count <= MOST_FOLDED)
+    };
+    DRY.get() && !(spec.dtype.is_integer() && is_small())
+}
+
+/// Takes one of the caller's outputs if it fits, which spares the dispatcher its final copy.
+///
+/// An intermediate may take it too. That is harmless: it is offered once, overlaps no input, and
+/// gets the true result last.
+fn output_for(spec: &Spec, position: usize) -> Result<Output> {
+    let sizes = Dim::sizes(&spec.dims)?;
+    let offered = OFFERS.with_borrow_mut(|offers| {
+        let fits = |output: &Array| output.dtype() == spec.dtype && output.sizes() == sizes;
+        let offer = offers
+            .iter_mut()
+            .skip(position)
+            .find(|offer| offer.is_open && fits(&offer.output))?;
+        offer.is_open = false;
+        Some(offer.output.clone())
+    });
+    offered.map_or_else(
+        || Output::new(spec.dtype, sizes),
+        |offer| Ok(offer.into_output()),
+    )
+}
+
+/// Yields outputs of the given specs. `fill` must write all of each; a dry run skips it.
+///
+/// The outputs may be strided, and overlap no input. Only an op that is declared `primitive`, or
+/// with a gradient rule, may call this.
+pub fn kernels<const N: usize>(
+    specs: [Spec; N],
+    fill: impl FnOnce(&mut [Output; N]) -> Result<()>,
+) -> Result<[Tensor; N]> {
+    assert!(
+        !TRACING.get(),
+        "an op with a kernel must be declared `primitive`"
+    );
+    if specs.iter().any(is_skipped) {
+        return Ok(specs.map(Tensor::from));
+    }
+    let mut outputs = SmallVec::<[Output; N]>::new();
+    for (position, spec) in specs.iter().enumerate() {
+        outputs.push(output_for(spec, position)?);
+    }
+    let Ok(mut outputs) = outputs.into_inner() else {
+        unreachable!("there is one for each spec")
+    };
+    match fill(&mut outputs) {
+        Ok(()) => Ok(outputs.map(Tensor::from)),
+        Err(Error::Unknown) if DRY.get() => Ok(specs.map(Tensor::from)),
+        Err(error) => Err(error),
+    }
+}
+
+/// [`kernels`] for one output.
+pub fn kernel(spec: Spec, fill: impl FnOnce(&mut Output) -> Result<()>) -> Result<Tensor> {
+    kernels([spec], |[output]| fill(output)).map(|[tensor]| tensor)
+}
+
+/// Yields a view of `x` with the given shape, or only that shape if `x` has no values.
+pub fn view(
+    x: &Tensor,
+    dims: Dims,
+    derive: impl FnOnce(&Array, &[usize]) -> Result<Array>,
+) -> Result<Tensor> {
+    assert!(
+        !TRACING.get(),
+        "an op that makes a view must be declared `primitive`"
+    );
+    match x
+        .array()
+        .and_then(|array| derive(array, Dim::sizes(&dims)?))
+    {
+        Err(Error::Unknown) if DRY.get() => Ok(Spec {
+            dtype: x.dtype(),
+            dims,
+        }
+        .into()),
+        viewed => viewed.map(Tensor::from),
+    }
+}
+
+pub(super) fn broadcast_dims<'a>(inputs: impl IntoIterator<Item = &'a Tensor>) -> Result<Dims> {
+    inputs.into_iter().try_fold(Dims::new(), |dims, input| {
+        Dim::broadcast(&dims, input.dims())
+    })
+}
+
+/// Yields `M` outputs of type `dtype` from inputs that broadcast, for a formula that `#[row]`
+/// cannot express. `formula` sees everything as `dtype.computed()`.
+pub fn elementwise<const M: usize>(
+    inputs: &[&Tensor],
+    dtype: DType,
+    formula: Kernel,
+) -> Result<[Tensor; M]> {
+    let dims = broadcast_dims(inputs.iter().copied())?;
+    kernels(
+        std::array::from_fn(|_| Spec::new(dtype, &dims)),
+        |outputs| {
+            let arrays = inputs.iter().map(|input| input.array());
+            let arrays = arrays.collect::<Result<SmallVec<[_; 4]>>>()?;
+            walk::map(
+                &arrays,
+                outputs,
+                (dtype.computed(), dtype.computed()),
+                2 * M,
+                formula,
+            )
+        },
+    )
+}

@@ -1,0 +1,4 @@
+//! Products and linear algebra.
+
+pub mod diagonal;
+pub mod product;

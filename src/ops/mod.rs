@@ -1,0 +1,15 @@
+//! The catalogue of ops, a folder per family. `docs/adding-an-op.md` shows how to declare one.
+
+mod autodiff;
+mod prelude;
+
+pub mod index;
+pub mod linear;
+pub mod math;
+pub mod nn;
+pub mod random;
+pub mod reduce;
+pub mod shape;
+
+pub(crate) use autodiff::backprop;
+pub use autodiff::gradients;

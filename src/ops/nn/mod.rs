@@ -1,0 +1,4 @@
+//! The layers of neural networks.
+
+pub mod softmax;
+pub mod updater;

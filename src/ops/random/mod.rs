@@ -1,0 +1,3 @@
+//! Random ops.
+
+pub mod stream;

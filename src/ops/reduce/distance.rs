@@ -1,0 +1,95 @@
+//! Reductions of two tensors that broadcast.
+
+use super::fold::Pass;
+use crate::ops::math::arithmetic::{DISTANCE, MUL, SQUARED_DIFFERENCE};
+use crate::ops::prelude::*;
+
+/// A result's gradient, in a shape that broadcasts against both operands.
+fn spread(gradient: &Tensor, x: &Tensor, y: &Tensor, over: Over) -> Result<Tensor> {
+    let both = Dim::broadcast(x.dims(), y.dims())?;
+    gradient
+        .reshaped(&over.keep().reduce_dims(&both)?)?
+        .broadcast(&both)
+}
+
+#[op(
+    name = "reduce_dot",
+    internal,
+    legacy = "REDUCE3/3",
+    method,
+    grad = [spread(g, x, y, over)?.mul(y)?, spread(g, x, y, over)?.mul(x)?],
+    bp
+)]
+pub fn dot(x: &Tensor, y: &Tensor, over: Over) -> Result<Tensor> {
+    Pass::summing(&MUL, &|total, _| total).run(x, Some(y), over)
+}
+
+#[op(internal, legacy = "REDUCE3/0", primitive)]
+fn manhattan_distance(x: &Tensor, y: &Tensor, over: Over) -> Result<Tensor> {
+    Pass::summing(&DISTANCE, &|total, _| total).run(x, Some(y), over)
+}
+
+#[op(internal, legacy = "REDUCE3/1", primitive)]
+fn euclidean_distance(x: &Tensor, y: &Tensor, over: Over) -> Result<Tensor> {
+    Pass::summing(&SQUARED_DIFFERENCE, &|total, _| total.sqrt()).run(x, Some(y), over)
+}
+
+#[row(internal)]
+fn over_product<T: Float>(dividend: T, x: T, y: T) -> T {
+    dividend / x / y
+}
+
+#[op(internal, legacy = "REDUCE3/2")]
+fn cosine_similarity(x: &Tensor, y: &Tensor, over: Over) -> Result<Tensor> {
+    let both = Dim::broadcast(x.dims(), y.dims())?;
+    let length = |x: &Tensor| {
+        if x.dims() == &both[..] {
+            x.norm2(over)
+        } else {
+            x.broadcast(&both)?.norm2(over)
+        }
+    };
+    let (x_length, y_length) = (length(x)?, length(y)?);
+    x.dot(y, over)?.over_product(x_length, y_length)
+}
+
+#[op(internal, legacy = "REDUCE3/5")]
+fn cosine_distance(x: &Tensor, y: &Tensor, over: Over) -> Result<Tensor> {
+    cosine_similarity(x, y, over)?.one_minus()
+}
+
+#[op(internal, legacy = "REDUCE3/6")]
+fn jaccard_distance(x: &Tensor, y: &Tensor, over: Over) -> Result<Tensor> {
+    x.minimum(y)?
+        .mean(over)?
+        .div(x.maximum(y)?.mean(over))?
+        .one_minus()
+}
+
+/// The share of elements that differ.
+#[op(internal, legacy = "REDUCE3/7")]
+fn hamming_distance(x: &Tensor, y: &Tensor, over: Over) -> Result<Tensor> {
+    x.ne(y)?
+        .to(x.dtype().or_float().computed())?
+        .mean(over)?
+        .to(x.dtype().or_float())
+}
+
+/// How many elements differ by more than the tolerance, which ND4J sends as the last float.
+#[op(internal, legacy = "REDUCE3/4")]
+fn count_differing(x: &Tensor, y: &Tensor, over: Over, floats: &[f64]) -> Result<Tensor> {
+    let tolerance = floats.last().map_or(1e-5, |tolerance| tolerance.abs());
+    x.differs(y, tolerance)?
+        .count_nonzero(over)?
+        .to(x.dtype().or_float())
+}
+
+/// `dot` in the operands' own type, so exact for integers.
+#[op(internal, primitive)]
+pub(crate) fn sum_of_products(x: &Tensor, y: &Tensor, over: Over) -> Result<Tensor> {
+    Pass {
+        row: Some(&MUL),
+        ..Pass::plain(crate::cpu::reduce::Fold::Sum)
+    }
+    .run(x, Some(y), over)
+}
