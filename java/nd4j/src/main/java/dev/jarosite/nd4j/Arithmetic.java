@@ -45,8 +45,14 @@ enum Arithmetic {
     return Operands.run(withArray, x, y, z);
   }
 
+  /** The number takes x's type, unless that would drop a fraction that the result can hold. */
   INDArray apply(INDArray x, Number y, INDArray z) {
-    Call call = Operands.scalar(Operands.input(Call.begin(withNumber), x), x, y);
+    boolean widens = z.isR() && !x.isR();
+    if (widens) {
+      Copies.assign(x, z);
+    }
+    INDArray source = widens ? z : x;
+    Call call = Operands.scalar(Operands.input(Call.begin(withNumber), source), source, y);
     Operands.output(call, z).execute();
     return z;
   }

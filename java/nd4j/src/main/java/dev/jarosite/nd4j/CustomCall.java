@@ -51,7 +51,7 @@ final class CustomCall {
     while (at < words.length) {
       int end = at + 2 + (int) words[at + 1];
       descriptors.add(
-          describe(DataType.fromInt((int) words[at]), Arrays.copyOfRange(words, at + 2, end)));
+          describe(ElementTypes.dataType((int) words[at]), Arrays.copyOfRange(words, at + 2, end)));
       at = end;
     }
     return descriptors;

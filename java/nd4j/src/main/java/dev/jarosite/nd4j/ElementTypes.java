@@ -11,11 +11,16 @@ final class ElementTypes {
 
   static {
     for (ElementType type : ElementType.values()) {
-      BY_DATA_TYPE.put(DataType.fromInt(type.code()), type);
+      BY_DATA_TYPE.put(dataType(type.code()), type);
     }
   }
 
   private ElementTypes() {}
+
+  /** Returns the type that has a code. ND4J's own look-up lacks text. */
+  static DataType dataType(int code) {
+    return code == ElementType.UTF8.code() ? DataType.UTF8 : DataType.fromInt(code);
+  }
 
   static ElementType of(DataType type) {
     ElementType element = BY_DATA_TYPE.get(type);

@@ -32,6 +32,15 @@ final class LegacyMaps {
     if (x.isEmpty()) {
       return arrays.z();
     }
+    if (family == LegacyFamily.SCALAR && arrays.z().isR() && !x.isR()) {
+      // The op has already cut its scalar down to x's type, so the result would mislead.
+      throw new IllegalArgumentException(
+          op.opName()
+              + ": wanted an output of type "
+              + x.dataType()
+              + ", got "
+              + arrays.z().dataType());
+    }
     INDArray scalar = op.scalar();
     if (op.dimensions() != null && arrays.y != null) {
       // y holds a scalar for each sub-tensor along the axes.
