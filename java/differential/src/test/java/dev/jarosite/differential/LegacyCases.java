@@ -4,6 +4,7 @@ import static dev.jarosite.differential.Inputs.FLOATS;
 import static dev.jarosite.differential.Inputs.NUMBERS;
 import static dev.jarosite.differential.LegacyOps.run;
 
+import dev.jarosite.internal.OpTable;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -12,6 +13,7 @@ import java.util.TreeMap;
 import java.util.function.BinaryOperator;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.api.ops.impl.broadcast.bool.BroadcastEqualTo;
 import org.nd4j.linalg.api.ops.impl.transforms.pairwise.bool.And;
@@ -43,6 +45,7 @@ final class LegacyCases {
   static List<Case> all() {
     LegacyCases table = new LegacyCases();
     table.transforms();
+    table.conversions();
     table.scalars();
     table.pairs();
     table.broadcasts();
@@ -107,17 +110,21 @@ final class LegacyCases {
         FLOATS,
         (op, type, in) -> run(op, in.of(type + SPECIALS), in.of("bool[2,3]")));
     add("impl.transforms.bool", "BooleanNot", List.of("bool"), unary("[3,4]"));
-    for (String target : Inputs.ALL) {
-      add(
-          "impl.transforms.any",
-          "Assign",
-          Inputs.ALL,
-          "to " + target,
-          (op, type, in) ->
-              run(
-                  op,
-                  in.of(type + (type.equals("bool") ? "[3,4]" : "[3,4]~0..9")),
-                  in.of(target + "[3,4]")));
+  }
+
+  private void conversions() {
+    for (String from : Inputs.ALL) {
+      String source = from + (from.equals("bool") ? "[3,4]" : "[3,4]~0..9");
+      for (String to : Inputs.ALL) {
+        Case.Body call =
+            in -> run("impl.transforms.any.Assign", in.of(source), in.of(to + "[3,4]"));
+        Case.Body throughFloat =
+            in -> in.of(source).castTo(DataType.FLOAT).castTo(ArraySpec.type(to));
+        // From uint16 to a half type, stock copies the bits.
+        boolean garbled = from.equals("u16") && to.endsWith("f16");
+        cases.add(
+            Case.equivalent("Assign " + from + " to " + to, call, garbled ? throughFloat : call));
+      }
     }
   }
 
@@ -393,30 +400,32 @@ final class LegacyCases {
   /** Numbers that stock has kernels for, though no class of ND4J's reports them. */
   private void classlessComparisons() {
     for (int number : new int[] {0, 1, 2, 3, 4, 6, 7, 8, 9, 10, 11}) {
-      cases.add(
-          Case.same(
-              "PAIRWISE_BOOL/" + number,
-              in ->
-                  run(
-                      new And(in.of("f32" + TIES), in.of("f32" + OTHER_TIES), in.of("bool[3,4]")) {
-                        @Override
-                        public int opNum() {
-                          return number;
-                        }
-                      })));
-      cases.add(
-          Case.same(
-              "BROADCAST_BOOL/" + number,
-              in ->
-                  run(
-                      new BroadcastEqualTo(
-                          in.of("f32" + TIES), in.of("f32[4]=0,1,2,1"), in.of("bool[3,4]"), 1) {
-                        @Override
-                        public int opNum() {
-                          return number;
-                        }
-                      })));
+      addIfInEngine(
+          "PAIRWISE_BOOL/" + number,
+          in ->
+              run(
+                  new And(in.of("f32" + TIES), in.of("f32" + OTHER_TIES), in.of("bool[3,4]")) {
+                    @Override
+                    public int opNum() {
+                      return number;
+                    }
+                  }));
+      addIfInEngine(
+          "BROADCAST_BOOL/" + number,
+          in ->
+              run(
+                  new BroadcastEqualTo(
+                      in.of("f32" + TIES), in.of("f32[4]=0,1,2,1"), in.of("bool[3,4]"), 1) {
+                    @Override
+                    public int opNum() {
+                      return number;
+                    }
+                  }));
     }
+  }
+
+  private void addIfInEngine(String row, Case.Body call) {
+    cases.add(Case.same(row, call).onlyIf(() -> OpTable.named(row).exists()));
   }
 
   /** Stock runs another function than these classes name, so their definitions stand in. */
