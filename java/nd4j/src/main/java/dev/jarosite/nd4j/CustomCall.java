@@ -10,6 +10,7 @@ import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.api.ops.CustomOp;
 import org.nd4j.linalg.api.ops.OpContext;
+import org.nd4j.linalg.api.ops.impl.shape.Concat;
 import org.nd4j.linalg.api.rng.Random;
 import org.nd4j.linalg.api.shape.LongShapeDescriptor;
 import org.nd4j.linalg.exception.ND4JIllegalStateException;
@@ -162,7 +163,7 @@ final class CustomCall {
 
   /**
    * The engine knows no orders and no shapeless arrays. As on stock, an output that has the first
-   * input's shape takes after it in both.
+   * input's shape takes after it in both, and so does a concatenation.
    */
   private LongShapeDescriptor describe(DataType type, long[] shape) {
     INDArray first = inputs.isEmpty() ? null : inputs.get(0);
@@ -174,7 +175,7 @@ final class CustomCall {
         first != null
             && first.ordering() == 'f'
             && type != DataType.UTF8
-            && Arrays.equals(shape, first.shape());
+            && (op instanceof Concat || Arrays.equals(shape, first.shape()));
     char order = fortran ? 'f' : 'c';
     return LongShapeDescriptor.fromShape(
         shape, Layouts.denseStrides(shape, order), 1, order, type, empty);

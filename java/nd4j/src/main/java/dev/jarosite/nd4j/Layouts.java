@@ -59,7 +59,7 @@ final class Layouts {
       }
       visited *= shape[axis];
     }
-    return visited == 0 ? 0 : step;
+    return step;
   }
 
   /** Returns how many elements lie from a view's first to its last, both included. */
@@ -100,7 +100,7 @@ final class Layouts {
       Arrays.fill(info, 1 + rank, 1 + 2 * rank, 0);
     }
     info[2 * rank + 1] = empty ? extras | ArrayOptionsHelper.ATYPE_EMPTY_BIT : extras;
-    info[2 * rank + 2] = rank == 0 ? 1 : Math.max(elementWiseStride, 0);
+    info[2 * rank + 2] = rank == 0 ? 1 : empty ? 0 : Math.max(elementWiseStride, 0);
     info[2 * rank + 3] = rank == 0 ? 'c' : order;
     return info;
   }

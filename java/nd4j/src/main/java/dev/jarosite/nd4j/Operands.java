@@ -110,21 +110,14 @@ final class Operands {
     }
   }
 
-  /**
-   * Gives an array the shape of another of the same length. Legacy ops pair such elements up in
-   * memory order if both arrays are evenly spaced in f order, and otherwise in c order.
-   */
+  /** Gives an array the shape of another of the same length, as legacy ops pair them up. */
   static INDArray matched(INDArray array, INDArray like) {
     if (array.length() != like.length()
         || array.length() <= 1
         || Arrays.equals(array.shape(), like.shape())) {
       return array;
     }
-    INDArray view =
-        isEvenInFortranOrder(array) && isEvenInFortranOrder(like)
-            ? Shape.newShapeNoCopy(array, like.shape(), true)
-            : null;
-    return view == null ? reshaped(array, like.shape()) : view;
+    return reshaped(array, like.shape());
   }
 
   /** Reshapes in c order, whatever the default order is: a view if possible, or else a copy. */
@@ -134,10 +127,6 @@ final class Operands {
     }
     INDArray view = Shape.newShapeNoCopy(array, shape, false);
     return view == null ? Shape.newShapeNoCopy(array.dup('c'), shape, false) : view;
-  }
-
-  private static boolean isEvenInFortranOrder(INDArray array) {
-    return array.ordering() == 'f' && array.elementWiseStride() > 0;
   }
 
   private static long[] shapeOfEmpty(INDArray array) {

@@ -20,12 +20,17 @@ final class Rearrangements {
 
   private Rearrangements() {}
 
-  /** Sorts each sub-tensor along the axes in place. */
+  /** Sorts each sub-tensor along the axes in place, in the order that linear indices follow. */
   static INDArray sort(INDArray x, boolean descending, int[] dimensions) {
     if (Operands.decompressed(x).length() > 1) {
       int[] axes = Axes.of(x.rank(), dimensions);
-      Call call = Operands.integers(Operands.input(Call.begin(SORT), x), axes).bool(descending);
-      Operands.storeText(Operands.output(call, x).execute(), List.of(x));
+      INDArray view = x;
+      if (x.ordering() == 'f' && x.rank() > 1 && axes.length != 1 && !x.isS()) {
+        view = x.transpose();
+        axes = Arrays.stream(axes).map(axis -> x.rank() - 1 - axis).sorted().toArray();
+      }
+      Call call = Operands.integers(Operands.input(Call.begin(SORT), view), axes).bool(descending);
+      Operands.storeText(Operands.output(call, view).execute(), List.of(view));
     }
     return x;
   }

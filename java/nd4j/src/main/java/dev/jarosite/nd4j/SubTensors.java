@@ -74,7 +74,7 @@ final class SubTensors {
     return offset;
   }
 
-  /** A vector or a strided tensor inherits the array's order; a dense tensor has its own. */
+  /** An evenly spaced tensor has an order of its own. Others, and vectors, take the array's. */
   private long[] info() {
     int longAxes = 0;
     long step = 1;
@@ -86,13 +86,10 @@ final class SubTensors {
     }
     char order = array.ordering();
     if (longAxes > 1) {
-      step = 1;
-      if (Layouts.elementWiseStride(shape, strides, 'c') == 1) {
-        order = 'c';
-      } else if (Layouts.elementWiseStride(shape, strides, 'f') == 1) {
-        order = 'f';
-      } else {
-        step = 0;
+      long inC = Layouts.elementWiseStride(shape, strides, 'c');
+      step = inC > 0 ? inC : Layouts.elementWiseStride(shape, strides, 'f');
+      if (step > 0) {
+        order = inC > 0 ? 'c' : 'f';
       }
     }
     return Layouts.info(shape, strides, step, order, Layouts.extras(array.dataType(), false));
