@@ -445,6 +445,11 @@ final class LegacyCases {
                 .castTo(x.dataType()),
         0.25,
         1.5);
+    addDefined(
+        "impl.transforms.bool.MatchConditionTransform",
+        "bool",
+        INDArray::gt,
+        Conditions.greaterThan(0));
     addDefined("impl.transforms.comparison.Eps", "bool", INDArray::eq);
   }
 
