@@ -232,7 +232,7 @@ impl Array {
 
     /// Opens the array for writing: for a caller's outputs, and for the few ops that ND4J defines
     /// to change an input. No slice of it may be held while the result is written.
-    pub(crate) fn into_output(self) -> Output {
+    pub fn into_output(self) -> Output {
         Output(self)
     }
 }

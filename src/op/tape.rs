@@ -7,7 +7,7 @@ use super::{Args, Op, OwnedArgs, Results};
 use crate::error::{Result, ensure};
 use crate::tensor::Tensor;
 use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 /// One call of a primitive.
 #[derive(Clone)]
@@ -129,7 +129,8 @@ pub struct Recording {
 }
 
 impl Recording {
-    /// Records `body` for inputs like these. Values and sizes that it reads become constants.
+    /// Records `body` for inputs like these. Values and sizes that it reads become constants, and
+    /// nodes that no output depends on are dropped.
     pub fn new(
         inputs: &[Tensor],
         body: impl FnOnce(&[Tensor]) -> Result<Vec<Tensor>>,
@@ -137,7 +138,20 @@ impl Recording {
         let mut inputs = inputs.to_vec();
         inputs.iter_mut().for_each(name_afresh);
         let _dry = Switched::to(true, &DRY);
-        let (outputs, nodes) = trace(|| body(&inputs))?;
+        let (outputs, mut nodes) = trace(|| body(&inputs))?;
+        let mut needed: HashSet<u64> = outputs.iter().map(|output| output.id).collect();
+        nodes.reverse();
+        nodes.retain(|node| {
+            let is_needed = node
+                .outputs
+                .iter()
+                .any(|output| needed.contains(&output.id));
+            if is_needed {
+                needed.extend(node.args.inputs.iter().map(|input| input.id));
+            }
+            is_needed
+        });
+        nodes.reverse();
         Ok(Self {
             inputs,
             nodes,
@@ -151,6 +165,14 @@ impl Recording {
 
     pub fn outputs(&self) -> &[Tensor] {
         &self.outputs
+    }
+
+    /// Whether every size in it is known.
+    pub fn is_sized(&self) -> bool {
+        self.nodes
+            .iter()
+            .flat_map(|node| &node.outputs)
+            .all(|output| output.sizes().is_ok())
     }
 
     /// Runs the nodes on other inputs.
@@ -174,7 +196,7 @@ impl Recording {
         };
         for node in &self.nodes {
             let inputs = &look_up(&node.args.inputs, &values);
-            let outputs = node.op.call(Args {
+            let outputs = (node.op.body)(Args {
                 inputs,
                 ..node.args.borrowed()
             })?;

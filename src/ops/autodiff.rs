@@ -1,8 +1,12 @@
 //! Reverse-mode gradients of any composition of ops, and the `_bp` ops derived from them.
 
 use super::prelude::*;
-use crate::op::{Args, Node, Op, Outputs, trace};
+use crate::Error;
+use crate::op::{Args, Node, Op, Outputs, Recording, is_dry_run, trace};
 use std::collections::{HashMap, HashSet};
+
+/// For smaller inputs, a forward step costs less than recording it.
+const WORTH_PRUNING: usize = 4096;
 
 /// The gradient of each input, given those of the outputs of `body`.
 ///
@@ -11,7 +15,28 @@ use std::collections::{HashMap, HashSet};
 pub fn gradients(
     inputs: &[Tensor],
     seeds: &[Tensor],
-    body: impl FnOnce(&[Tensor]) -> Result<Vec<Tensor>>,
+    body: impl Fn(&[Tensor]) -> Result<Vec<Tensor>>,
+) -> Result<Vec<Tensor>> {
+    let is_large = |x: &Tensor| {
+        x.count()
+            .known()
+            .is_some_and(|count| count >= WORTH_PRUNING)
+    };
+    if !is_dry_run() && inputs.iter().any(is_large) {
+        // Recording first drops the forward steps that no gradient rule reads.
+        match Recording::new(inputs, |inputs| forward_and_back(inputs, seeds, &body)) {
+            Ok(recording) if recording.is_sized() => return recording.replay(inputs),
+            Ok(_) | Err(Error::Unknown) => {}
+            Err(error) => return Err(error),
+        }
+    }
+    forward_and_back(inputs, seeds, &body)
+}
+
+fn forward_and_back(
+    inputs: &[Tensor],
+    seeds: &[Tensor],
+    body: &dyn Fn(&[Tensor]) -> Result<Vec<Tensor>>,
 ) -> Result<Vec<Tensor>> {
     let ((leaves, outputs), nodes) = trace(|| {
         let leaves = inputs

@@ -1,4 +1,5 @@
 //! What nearly every file of ops needs.
+#![allow(unused_imports)]
 
 pub(super) use super::autodiff::gradients;
 pub(super) use super::reduce::Over;

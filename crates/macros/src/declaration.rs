@@ -115,7 +115,7 @@ impl Declaration {
             return quote!(None);
         };
         quote! {{
-            #[allow(unused_variables)]
+            #[allow(unused_variables, unused_assignments)]
             fn rule(back: &crate::op::Backward) -> crate::Result<crate::op::Gradients> {
                 #bind
                 #rule

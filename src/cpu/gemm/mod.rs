@@ -67,13 +67,14 @@ pub fn gemm<T: Real>(c: MatrixMut<T>, a: Matrix<T>, b: Matrix<T>, alpha: T, beta
     };
     let (rows, depth, cols) = (c.rows, a.cols, c.cols);
     let even = |most: usize| depth.div_ceil(depth.div_ceil(most).max(1)).max(1);
+    let is_panel_like = depth <= 32 || b.row_step.unsigned_abs() * size_of::<T>() <= 256;
     let method = if a.has_row_runs()
         && b.transposed().has_row_runs()
         && rows.min(cols) <= 4
         && depth >= 16
     {
         Method::Dots
-    } else if b.has_row_runs() && depth * cols * size_of::<T>() <= SMALL_BYTES {
+    } else if b.has_row_runs() && (depth * cols * size_of::<T>() <= SMALL_BYTES || is_panel_like) {
         Method::InPlace { depth: even(DEPTH) }
     } else if b.has_row_runs() && rows <= THIN_ROWS {
         Method::InPlace {

@@ -72,11 +72,10 @@ fn where_np(condition: &Tensor, choices: &[Tensor]) -> Result<Vec<Tensor>> {
     if y.count() == 1 {
         return Ok(vec![condition.select(y.to(x.dtype())?.reshaped(&[]), x)?]);
     }
-    let positions = condition.true_positions()?;
-    let values = y.flat()?.narrowed(0, 0, positions.count())?;
-    Ok(vec![
-        x.flat()?
-            .put(&positions, &values, 0, super::take::Combine::Replace)?
-            .reshaped_like(x)?,
-    ])
+    // A false place reads a spare zero in front of y.
+    let holds = condition.to(DType::Bool)?.flat()?;
+    let turns = holds.to(DType::I64)?.running_sum(false)?.mul(holds)?;
+    let values = joined(&[zeros(y.dtype(), [Dim::ONE])?, y.flat()?], 0)?;
+    let taken = values.take(&turns, 0)?.to(x.dtype())?;
+    Ok(vec![condition.select(taken.reshaped_like(x), x)?])
 }

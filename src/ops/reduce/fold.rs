@@ -5,6 +5,7 @@ use crate::cpu::reduce::{Fold, Reduction};
 use crate::op::Op;
 use crate::ops::math::arithmetic::{ABS, SQUARE, SQUARED_DIFFERENCE};
 use crate::ops::prelude::*;
+use crate::ops::shape::views::{are_sized, later};
 
 /// The parts of a reduction in one pass: a row on each element, a fold, and a last step on floats.
 #[derive(Clone, Copy)]
@@ -76,11 +77,16 @@ pub fn sum(x: &Tensor, over: Over) -> Result<Tensor> {
     Pass::plain(Fold::Sum).run(x, None, over)
 }
 
+#[op(internal, grad = [g.broadcast_like(x)?])]
+fn summed_later(x: &Tensor, like: &Tensor) -> Result<Tensor> {
+    later(x, like, sum_like)
+}
+
 /// Sums over the axes along which `like` would be broadcast to x.
-#[op(internal, method, grad = [g.broadcast_like(x)?])]
+#[op(internal, method)]
 pub fn sum_like(x: &Tensor, like: &Tensor) -> Result<Tensor> {
-    if x.sizes().is_err() || like.sizes().is_err() {
-        return Ok(Spec::new(x.dtype(), like.dims()).into());
+    if !are_sized(x, like) {
+        return summed_later(x, like);
     }
     let both = Dim::broadcast(x.dims(), like.dims())?;
     let added = both.len() - like.rank();
@@ -97,7 +103,7 @@ pub fn sum_like(x: &Tensor, like: &Tensor) -> Result<Tensor> {
     }
 }
 
-#[op(name = "reduce_mean", legacy = "REDUCE_FLOAT/0", method, grad = [mean_gradient(g, x, over)?], bp)]
+#[op(name = "reduce_mean", legacy = "REDUCE_FLOAT/0", method, grad = [mean_gradient(g, &x.zeros_like()?, over)?], bp)]
 pub fn mean(x: &Tensor, over: Over) -> Result<Tensor> {
     Pass {
         finish: Some(&|total, count| total / count),

@@ -72,6 +72,12 @@ fn concat(
             axis.ok_or_else(|| invalid!("wanted an axis, got none"))?,
         ),
     };
+    if inputs.iter().any(|input| input.rank() != inputs[0].rank()) {
+        // Whether that is an error depends on which inputs are empty.
+        inputs
+            .iter()
+            .try_for_each(|input| input.sizes().map(drop))?;
+    }
     let has_elements = inputs.iter().any(|input| input.count() != 0);
     let kept = inputs
         .iter()

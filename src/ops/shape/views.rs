@@ -63,12 +63,27 @@ pub fn reshaped(x: &Tensor, dims: &[Dim]) -> Result<Tensor> {
     })
 }
 
-#[op(internal, method, grad = [g.reshaped_like(x)?])]
-pub fn reshaped_like(x: &Tensor, like: &Tensor) -> Result<Tensor> {
-    if like.sizes().is_err() {
-        return Ok(Spec::new(x.dtype(), like.dims()).into());
+/// Stands in a recording until the sizes of `like` are known.
+#[op(internal, grad = [g.reshaped_like(x)?])]
+fn reshaped_later(x: &Tensor, like: &Tensor) -> Result<Tensor> {
+    later(x, like, Tensor::reshaped_like)
+}
+
+/// Applies `step` once all sizes are known, and until then yields the shape of `like`.
+pub fn later(
+    x: &Tensor,
+    like: &Tensor,
+    step: fn(&Tensor, &Tensor) -> Result<Tensor>,
+) -> Result<Tensor> {
+    if are_sized(x, like) {
+        step(x, like)
+    } else {
+        Ok(Spec::new(x.dtype(), like.dims()).into())
     }
-    x.reshaped(like.dims())
+}
+
+pub fn are_sized(x: &Tensor, like: &Tensor) -> bool {
+    x.sizes().is_ok() && like.sizes().is_ok()
 }
 
 /// Axis i of the result is `axes[i]` of x.
@@ -115,13 +130,13 @@ pub fn broadcast(x: &Tensor, dims: &[Dim]) -> Result<Tensor> {
     )
 }
 
-#[op(internal, method, grad = [g.clone()])]
-pub fn broadcast_like(x: &Tensor, like: &Tensor) -> Result<Tensor> {
-    x.broadcast(like.dims())
+#[op(internal, grad = [g.clone()])]
+fn broadcast_later(x: &Tensor, like: &Tensor) -> Result<Tensor> {
+    later(x, like, Tensor::broadcast_like)
 }
 
 /// Takes `count` positions of an axis, `step` apart.
-#[op(internal, method, grad = [unsliced(g, x, axis, start, step)?])]
+#[op(internal, method, grad = [unsliced(g, &x.zeros_like()?, axis, start, step)?])]
 pub fn sliced(x: &Tensor, axis: i64, start: usize, count: Dim, step: i64) -> Result<Tensor> {
     let axis = x.axis(axis)?;
     if let (Some(size), Some(count @ 1..)) = (x.dims()[axis].known(), count.known()) {
@@ -154,6 +169,24 @@ pub fn unsliced(x: &Tensor, like: &Tensor, axis: i64, start: usize, step: i64) -
 }
 
 impl Tensor {
+    /// Only the shape of `like` is used. If it is known, a recording does not depend on `like`.
+    pub fn reshaped_like(&self, like: &Tensor) -> Result<Tensor> {
+        if are_sized(self, like) {
+            self.reshaped(like.dims())
+        } else {
+            reshaped_later(self, like)
+        }
+    }
+
+    /// Only the shape of `like` is used. If it is known, a recording does not depend on `like`.
+    pub fn broadcast_like(&self, like: &Tensor) -> Result<Tensor> {
+        if are_sized(self, like) {
+            self.broadcast(like.dims())
+        } else {
+            broadcast_later(self, like)
+        }
+    }
+
     /// The shape with another size for one axis.
     pub fn dims_with(&self, axis: usize, size: impl Into<Dim>) -> Dims {
         let mut dims = Dims::from_slice(self.dims());
