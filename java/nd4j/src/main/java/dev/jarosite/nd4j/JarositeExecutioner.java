@@ -170,7 +170,7 @@ public final class JarositeExecutioner extends DefaultOpExecutioner {
     long[] info =
         Layouts.info(
             shape, strides, elementWiseStride, order, extras | Layouts.extras(type, false));
-    return JarositeConstants.of(info, DataType.INT64);
+    return JarositeShapeInfoProvider.bufferOf(info);
   }
 
   @Override

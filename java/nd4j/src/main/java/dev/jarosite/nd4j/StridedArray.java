@@ -43,7 +43,7 @@ abstract class StridedArray extends BaseNDArray {
   @Override
   public DataBuffer shapeInfoDataBuffer() {
     if (shapeInformation == null) {
-      shapeInformation = JarositeConstants.of(shapeInfoJava(), DataType.INT64);
+      shapeInformation = JarositeShapeInfoProvider.bufferOf(shapeInfoJava());
     }
     return shapeInformation;
   }

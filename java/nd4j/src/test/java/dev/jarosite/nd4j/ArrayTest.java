@@ -63,7 +63,7 @@ class ArrayTest {
             a -> a.mul(2L),
             a -> a.dup().assign(7),
             a -> a.subRowVector(a.getRow(0)),
-            a -> a.rdivColumnVector(a.getColumn(1)),
+            a -> a.rdivColumnVector(a.getColumn(1, true)),
             a -> a.dup('f').muliColumnVector(a.getColumn(2, true)),
             a -> a.mmul(a.transpose()),
             a -> a.castTo(DataType.INT16),
