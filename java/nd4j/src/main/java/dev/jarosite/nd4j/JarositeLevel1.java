@@ -6,6 +6,7 @@ import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.api.ops.impl.reduce.same.ASum;
 import org.nd4j.linalg.api.ops.impl.reduce3.Dot;
 import org.nd4j.linalg.api.ops.impl.transforms.pairwise.arithmetic.Axpy;
+import org.nd4j.linalg.exception.ND4JIllegalStateException;
 import org.nd4j.linalg.factory.Nd4j;
 import org.nd4j.linalg.indexing.NDArrayIndex;
 import org.nd4j.linalg.ops.transforms.Transforms;
@@ -137,7 +138,7 @@ public final class JarositeLevel1 implements Level1 {
   private static void checkPair(String routine, INDArray x, INDArray y) {
     Matrices.profile(false, x, y);
     if (x.dataType() != y.dataType()) {
-      throw new IllegalStateException(
+      throw new ND4JIllegalStateException(
           routine + ": wanted one type, got " + x.dataType() + " and " + y.dataType());
     }
   }

@@ -1,5 +1,6 @@
 package dev.jarosite.nd4j;
 
+import org.bytedeco.javacpp.Pointer;
 import org.bytedeco.javacpp.PointerPointer;
 import org.nd4j.rng.NativeRandom;
 
@@ -32,6 +33,15 @@ public final class JarositeRandom extends NativeRandom {
   @Override
   public void init() {
     setSeed(seed);
+  }
+
+  /**
+   * The state has no address. ND4J's distributions only test this against null, to choose between
+   * the engine's ops and a sampler in Java that cannot use this class.
+   */
+  @Override
+  public Pointer getStatePointer() {
+    return new Pointer();
   }
 
   @Override

@@ -57,7 +57,13 @@ final class NumpyArrays {
     long[] shape = array.isEmpty() && array.rank() == 0 ? new long[] {0} : array.shape();
     Npy.Layout layout = new Npy.Layout(numpyType(array.dataType()), shape, false);
     byte[] header = Npy.header(layout);
-    BytePointer file = new BytePointer(header.length + layout.byteCount());
+    long bytes = header.length + layout.byteCount();
+    if (bytes > Integer.MAX_VALUE) {
+      // Every caller in ND4J passes the result through one ByteBuffer.
+      throw new IllegalArgumentException(
+          "ND4J writes .npy files of under 2 GiB, but this array needs " + bytes + " bytes");
+    }
+    BytePointer file = new BytePointer(bytes);
     file.put(header);
     if (!array.isEmpty()) {
       INDArray dense = array.dup('c');

@@ -145,6 +145,14 @@ class ArrayTest {
   }
 
   @Test
+  void distributionsSampleOnTheEngine() {
+    Nd4j.getRandom().setSeed(12345);
+    assertEquals(
+        0.67935026f,
+        Nd4j.getDistributions().createUniform(0, 1).sample(new long[] {3}).getFloat(0));
+  }
+
+  @Test
   void aliasesAPointer() {
     FloatPointer pointer = new FloatPointer(1, 2, 3);
     Nd4j.create(Nd4j.createBuffer(pointer, 3, DataType.FLOAT), 3).muli(2);
