@@ -10,11 +10,18 @@ package dev.jarosite.internal;
 final class CollectionBudget {
   static final long SMALLEST = 64L << 20;
 
-  /** Above this share of the time the budget doubles, and below a quarter of it, it shrinks. */
+  /** Above this share of the time the budget grows, and below a quarter of it, it shrinks. */
   private static final double TARGET_SHARE = 0.08;
+
+  /**
+   * What first touching memory can cost in a virtual machine. The budget doubles only once
+   * collections have wasted as much as the new pages will, so a short burst stays small.
+   */
+  private static final double FRESH_NANOS_PER_BYTE = 1;
 
   private final MemoryLimit limit;
   private long budget = SMALLEST;
+  private double wastedNanos;
   private long lastCollectionEnd = System.nanoTime();
 
   /** The fewest bytes in use since the last collection: the estimate of what is really alive. */
@@ -69,14 +76,17 @@ final class CollectionBudget {
 
   /** Adapts to a collection. One that the user's flags forbade must stay as rare as can be. */
   synchronized void noteCollection(long start, long end, long inUse, boolean welcome) {
-    double share = (double) (end - start) / Math.max(1, end - lastCollectionEnd);
+    double allowedNanos = TARGET_SHARE * (double) (end - lastCollectionEnd);
+    double nanos = (double) (end - start);
+    wastedNanos = Math.max(0, wastedNanos + nanos - allowedNanos);
     long most = limit.bytes();
     long largest = Math.min(Runtime.getRuntime().maxMemory() / 2, (most - inUse) / 2);
     if (!welcome) {
       budget = largest;
-    } else if (share > TARGET_SHARE) {
+    } else if (wastedNanos > FRESH_NANOS_PER_BYTE * (double) budget) {
       budget *= 2;
-    } else if (share < TARGET_SHARE / 4) {
+      wastedNanos = 0;
+    } else if (nanos < allowedNanos / 4) {
       budget -= budget / 4;
     }
     budget = Math.max(SMALLEST, Math.min(budget, largest));

@@ -13,7 +13,9 @@ class CollectionBudgetTest {
   void widensWhileCollectionsAreDearAndNarrowsAfterwards() {
     CollectionBudget budget = new CollectionBudget(new MemoryLimit(null));
     long now = System.nanoTime();
-    budget.noteCollection(now, now + 1000 * MILLI, 0, true);
+    budget.noteCollection(now, now + 10 * MILLI, 0, true);
+    assertEquals(CollectionBudget.SMALLEST, budget.threshold());
+    budget.noteCollection(now + 10 * MILLI, now + 1000 * MILLI, 0, true);
     assertEquals(2 * CollectionBudget.SMALLEST, budget.threshold());
     for (int second = 2; second < 10; second++) {
       long end = now + second * 1000 * MILLI;
