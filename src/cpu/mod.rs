@@ -1,6 +1,7 @@
 //! The loops. They work on arrays and slices, and know no op by name.
 
 pub(crate) mod convert;
+pub(crate) mod convolve;
 pub mod gemm;
 pub(crate) mod random;
 pub(crate) mod reduce;
@@ -10,6 +11,7 @@ pub mod threads;
 mod tile;
 mod values;
 pub(crate) mod walk;
+pub(crate) mod window;
 
 pub use random::Stream;
 pub use values::{Scratch, Values, ValuesMut};

@@ -10,6 +10,7 @@ pub mod nn;
 pub mod random;
 pub mod reduce;
 pub mod shape;
+pub mod window;
 
 pub(crate) use autodiff::backprop;
 pub use autodiff::gradients;

@@ -1,4 +1,6 @@
 //! The layers of neural networks.
 
+pub mod dense;
+pub mod normalize;
 pub mod softmax;
 pub mod updater;

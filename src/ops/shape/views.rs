@@ -50,7 +50,7 @@ pub fn reshaped(x: &Tensor, dims: &[Dim]) -> Result<Tensor> {
         let missing = x.count() / Dim::product(&known);
         shape.iter_mut().for_each(|dim| *dim = dim.or(missing));
     }
-    let is_settled = unknown <= 1 || x.sizes().is_err();
+    let is_settled = unknown <= 1 || is_dry_run();
     ensure!(
         is_settled && Dim::product(&shape).agrees(x.count()),
         "cannot reshape {:?} to {dims:?}",

@@ -1,0 +1,9 @@
+//! Ops on a sliding window: convolution, pooling and their relatives.
+
+mod arguments;
+pub mod convolution;
+pub mod convolve;
+pub mod patches;
+pub mod pooling;
+
+pub use arguments::{Extent, Padding, Window};

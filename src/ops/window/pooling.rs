@@ -1,0 +1,319 @@
+//! Pooling, and upsampling.
+
+use super::Window;
+use super::arguments::{Channels, Sliding};
+use crate::cpu::window::Geometry;
+use crate::ops::prelude::*;
+
+/// Runs `fill(geometry, planes, outputs)` over runs of planes, in parallel.
+fn pooled<T: Number>(
+    x: &Tensor,
+    window: Window,
+    output: &mut Output,
+    fill: impl Fn(&Geometry, &[T], &mut [T]) + Sync,
+) -> Result<()> {
+    let (geometry, x) = (
+        window.geometry(x.sizes()?, output.sizes()),
+        x.values::<T>()?,
+    );
+    let work = geometry
+        .outputs()
+        .saturating_mul(geometry.taps())
+        .saturating_mul(3);
+    threads::blocks(
+        &mut output.values_mut::<T>()?,
+        geometry.outputs(),
+        work,
+        |first, outputs| {
+            fill(&geometry, &x[first * geometry.inputs()..], outputs);
+            Ok(())
+        },
+    )
+}
+
+fn pooled_spec(x: &Tensor, window: Window) -> Result<Spec> {
+    Ok(Spec::new(
+        x.dtype(),
+        window.output_dims(x.dims(), x.dim(1)?)?,
+    ))
+}
+
+/// A window that sees only padding gives the lowest value.
+#[op(internal, grad = [spread_to_largest(x, g, window)?])]
+pub fn max_pool(x: &Tensor, window: Window) -> Result<Tensor> {
+    kernel(pooled_spec(x, window)?, |output| {
+        with_number!(x.dtype(), T => pooled::<T>(x, window, output, |geometry, planes, outputs| {
+            outputs.fill(T::LOWEST);
+            geometry.pool(planes, outputs, T::at_least);
+        }))
+    })
+}
+
+/// Gives `visit` each row of `rows`, its index, and where each output of that plane of x has its
+/// first largest element.
+fn with_positions<T: Number, U: Send>(
+    x: &Tensor,
+    window: Window,
+    (rows, row_len): (&mut [U], usize),
+    visit: impl Fn(usize, &mut [U], &[i32]) + Sync,
+) -> Result<()> {
+    let outputs = pooled_spec(x, window)?.dims;
+    let (geometry, x) = (
+        window.geometry(x.sizes()?, Dim::sizes(&outputs)?),
+        x.values::<T>()?,
+    );
+    let (plane, outputs) = (geometry.inputs(), geometry.outputs());
+    ensure!(
+        i32::try_from(plane).is_ok(),
+        "wanted fewer than 2^31 elements in a plane, got {plane}"
+    );
+    threads::blocks(
+        rows,
+        row_len,
+        outputs.saturating_mul(geometry.taps()).saturating_mul(6),
+        |first, rows| {
+            let (mut largest, mut positions) = (Scratch::new(outputs)?, Scratch::new(outputs)?);
+            for (index, row) in (first..).zip(rows.chunks_mut(row_len)) {
+                geometry.locate_largest(&x[index * plane..][..plane], &mut largest, &mut positions);
+                visit(index, row, &positions);
+            }
+            Ok(())
+        },
+    )
+}
+
+fn plane_of(sizes: &[usize]) -> usize {
+    sizes[2..].iter().product()
+}
+
+/// Adds each output's gradient to the first largest element that it sees.
+#[op(internal, primitive)]
+fn spread_to_largest(x: &Tensor, gradient: &Tensor, window: Window) -> Result<Tensor> {
+    gradient.expect_dims("a gradient", &pooled_spec(x, window)?.dims)?;
+    kernel(x.spec(), |output| {
+        with_float!(x.dtype(), T => {
+            let (gradient, plane) = (gradient.values::<T>()?, plane_of(output.sizes()));
+            with_positions::<T, T>(x, window, (&mut output.values_mut()?, plane), |index, plane, positions| {
+                plane.fill(0.0);
+                for (&position, &share) in zip(positions, &gradient[index * positions.len()..]) {
+                    if let Some(element) = plane.get_mut(position as usize) {
+                        *element += share;
+                    }
+                }
+            })
+        })
+    })
+}
+
+/// Where in its plane each output's first largest element lies.
+#[op(internal, primitive)]
+fn largest_positions(x: &Tensor, window: Window) -> Result<Tensor> {
+    kernel(
+        Spec {
+            dtype: DType::I32,
+            ..pooled_spec(x, window)?
+        },
+        |output| {
+            let plane = plane_of(output.sizes());
+            with_number!(x.dtype(), T => {
+                with_positions::<T, i32>(x, window, (&mut output.values_mut()?, plane), |_, row, found| row.copy_from_slice(found))
+            })
+        },
+    )
+}
+
+#[op(internal, grad = [spread(g, &x.zeros_like()?, window)?])]
+pub fn sum_pool(x: &Tensor, window: Window) -> Result<Tensor> {
+    let dtype = x.dtype().or_float();
+    kernel(
+        Spec {
+            dtype,
+            ..pooled_spec(x, window)?
+        },
+        |output| {
+            with_float!(dtype, T => pooled::<T>(x, window, output, |geometry, planes, outputs| {
+                outputs.fill(0.0);
+                geometry.pool(planes, outputs, T::plus);
+            }))
+        },
+    )
+}
+
+/// Adds each output to all that it sees of images in the shape of `like`.
+#[op(internal, grad = [sum_pool(g, window)?])]
+fn spread(outputs: &Tensor, like: &Tensor, window: Window) -> Result<Tensor> {
+    outputs.expect_dims("a gradient", &pooled_spec(like, window)?.dims)?;
+    kernel(Spec::new(outputs.dtype(), like.dims()), |images| {
+        let geometry = window.geometry(images.sizes(), outputs.sizes()?);
+        let work = geometry
+            .outputs()
+            .saturating_mul(geometry.taps())
+            .saturating_mul(3);
+        with_float!(outputs.dtype(), T => {
+            let outputs = outputs.values::<T>()?;
+            threads::blocks(&mut images.values_mut::<T>()?, geometry.inputs(), work, |first, planes| {
+                planes.fill(0.0);
+                geometry.spread(&outputs[first * geometry.outputs()..], planes);
+                Ok(())
+            })
+        })
+    })
+}
+
+pub fn average_pool(x: &Tensor, window: Window, counts_padding: bool) -> Result<Tensor> {
+    let sums = sum_pool(x, window)?;
+    if counts_padding {
+        return sums.div(Dim::product(&window.kernel_dims()).get()? as f64);
+    }
+    let ones = full(
+        sums.dtype().computed(),
+        [&dims![1, 1], &x.dims()[2..]].concat(),
+        1.0,
+    )?;
+    sums.divide_no_nan(sum_pool(&ones, window)?)
+}
+
+#[op(alias = "MaxPool2D MaxPool maxpool", bp = "MaxPool2D_bp MaxPool_bp")]
+fn maxpool2d(
+    x: &Tensor,
+    sliding: Sliding<2>,
+    _unused: Option<i64>,
+    #[default(Channels::First)] channels: Channels,
+) -> Result<Tensor> {
+    channels.around(x, |x| max_pool(x, sliding.window()?))
+}
+
+#[op(bp)]
+fn maxpool3dnew(
+    x: &Tensor,
+    sliding: Sliding<3>,
+    _unused: Option<i64>,
+    #[default(Channels::First)] channels: Channels,
+) -> Result<Tensor> {
+    channels.around(x, |x| max_pool(x, sliding.window()?))
+}
+
+#[op(alias = "AvgPool2D AvgPool avgpool", bp)]
+fn avgpool2d(
+    x: &Tensor,
+    sliding: Sliding<2>,
+    counts_padding: Flag,
+    #[default(Channels::First)] channels: Channels,
+) -> Result<Tensor> {
+    channels.around(x, |x| average_pool(x, sliding.window()?, counts_padding.0))
+}
+
+#[op(bp)]
+fn avgpool3dnew(
+    x: &Tensor,
+    sliding: Sliding<3>,
+    counts_padding: Flag,
+    #[default(Channels::First)] channels: Channels,
+) -> Result<Tensor> {
+    channels.around(x, |x| average_pool(x, sliding.window()?, counts_padding.0))
+}
+
+/// A root whose gradient at 0 is 0, so that a window of zeros passes none back.
+#[row(internal, grad = [g.mul(z.divide_no_nan(x))?.div(degree)?])]
+fn root<T: Float>(x: T, #[default(2.0)] degree: T) -> T {
+    x.pow(T::ONE / degree)
+}
+
+#[op(alias = "PnormPool2D PnormPool pnormpool", bp)]
+fn pnormpool2d(
+    x: &Tensor,
+    sliding: Sliding<2>,
+    power: usize,
+    #[default(Channels::First)] channels: Channels,
+) -> Result<Tensor> {
+    ensure!(power > 0, "wanted a norm of power 1 or more, got {power}");
+    let power = power as f64;
+    channels.around(x, |x| {
+        sum_pool(&x.abs()?.pow(power)?, sliding.window()?)?.root(power)
+    })
+}
+
+/// Also yields where each largest element lies in its image, counted in the image's own layout.
+#[op]
+fn max_pool_with_argmax(
+    x: &Tensor,
+    sliding: Sliding<2>,
+    _unused: Option<i64>,
+    #[default(Channels::First)] channels: Channels,
+    #[default(DType::I64)] dtype: DType,
+) -> Result<[Tensor; 2]> {
+    let window = sliding.window()?;
+    let positions = channels.around(x, |x| {
+        let within_plane = largest_positions(x, window)?.to(DType::I64)?;
+        let channel = within_plane.along(1, &iota(x.dim(1)?, DType::I64)?)?;
+        match channels {
+            Channels::First => {
+                channel.axpy(within_plane, Dim::product(&x.dims()[2..]).get()? as f64)
+            }
+            Channels::Last => within_plane.axpy(channel, x.dim(1)?.get()? as f64),
+        }
+    })?;
+    Ok([
+        channels.around(x, |x| max_pool(x, window))?,
+        positions.to(dtype)?,
+    ])
+}
+
+/// Repeats along each axis of the plane. Unlike elsewhere, ND4J's switch here is for channels first.
+fn upsampled(x: &Tensor, factors: &[Dim], channels_first: Flag) -> Result<Tensor> {
+    ensure!(
+        x.rank() == factors.len() + 2,
+        "wanted an array of rank {}, got shape {:?}",
+        factors.len() + 2,
+        x.dims()
+    );
+    let first = 1 + usize::from(channels_first.0);
+    let (mut single, mut repeated, mut merged) = (Dims::new(), Dims::new(), Dims::new());
+    for (axis, &size) in x.dims().iter().enumerate() {
+        let factor = factors
+            .get(axis.wrapping_sub(first))
+            .copied()
+            .unwrap_or(Dim::ONE);
+        single.extend([size, Dim::ONE]);
+        repeated.extend([size, factor]);
+        merged.push(size * factor);
+    }
+    x.reshaped(&single)?.broadcast(&repeated)?.reshaped(&merged)
+}
+
+#[op(alias = "upsampling")]
+fn upsampling2d(
+    x: &Tensor,
+    high: usize,
+    wide: usize,
+    #[default(Flag(false))] channels_first: Flag,
+) -> Result<Tensor> {
+    upsampled(x, &dims![high, wide], channels_first)
+}
+
+#[op]
+fn upsampling3d(
+    x: &Tensor,
+    deep: usize,
+    high: usize,
+    wide: usize,
+    #[default(Flag(false))] channels_first: Flag,
+) -> Result<Tensor> {
+    upsampled(x, &dims![deep, high, wide], channels_first)
+}
+
+/// The factors are those between the two shapes.
+#[op(alias = "upsampling_bp", twin = "upsampling3d_bp")]
+fn upsampling2d_bp(x: &Tensor, gradient: &Tensor) -> Result<Tensor> {
+    let blocks: Dims = zip(x.dims(), gradient.dims())
+        .flat_map(|(&size, &grown)| [size, grown / size])
+        .collect();
+    ensure!(
+        x.rank() == gradient.rank(),
+        "wanted a gradient of rank {}, got shape {:?}",
+        x.rank(),
+        gradient.dims()
+    );
+    let within: Vec<i64> = (0..x.rank() as i64).map(|axis| 2 * axis + 1).collect();
+    gradient.reshaped(&blocks)?.sum(Over::axes(&within))
+}
