@@ -2,7 +2,7 @@
 
 use crate::ops::prelude::*;
 
-/// The first integer may be the order to read and write in, as -99 for c or -102 for f.
+/// The sizes may follow -99 or -102, which ask for a c or an f layout and do not change the values.
 #[op]
 pub fn reshape(x: &Tensor, shape_input: Option<&Tensor>, ints: &[i64]) -> Result<Tensor> {
     let is_order = |code: i64| code == -99 || code == -102;
@@ -35,10 +35,6 @@ pub fn reshape(x: &Tensor, shape_input: Option<&Tensor>, ints: &[i64]) -> Result
         };
         let missing = others(x.dims()) / others(&dims);
         dims.iter_mut().for_each(|dim| *dim = dim.or(missing));
-    }
-    if ints.first() == Some(&-102) {
-        dims.reverse();
-        return x.transposed()?.reshaped(&dims)?.transposed();
     }
     x.reshaped(&dims)
 }
