@@ -44,7 +44,7 @@ impl Array {
     ///
     /// # Safety
     /// `bytes` from `first` on stay valid while this array, or any made from it, is used.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn foreign(
         dtype: DType,
         layout: Layout,

@@ -1,6 +1,7 @@
 //! Sizes that may be unknown, as shape rules see them.
 
 use crate::error::{Error, Result, invalid};
+use crate::layout::short_list;
 use bytemuck::{Pod, Zeroable};
 use smallvec::SmallVec;
 use std::{fmt, iter, ops};
@@ -11,7 +12,7 @@ use std::{fmt, iter, ops};
 #[repr(transparent)]
 pub struct Dim(usize);
 
-pub type Dims = SmallVec<[Dim; 5]>;
+pub type Dims = SmallVec<[Dim; 4]>;
 
 impl Dim {
     /// Has the bits of -1, which is how integer arguments spell it.
@@ -75,13 +76,14 @@ impl Dim {
     }
 
     /// The shape that two shapes broadcast to, by NumPy's rule.
+    #[inline]
     pub fn broadcast(left: &[Dim], right: &[Dim]) -> Result<Dims> {
         let (long, short) = if left.len() < right.len() {
             (right, left)
         } else {
             (left, right)
         };
-        let mut dims = Dims::from_slice(long);
+        let mut dims = short_list(long);
         for (dim, &other) in iter::zip(dims.iter_mut().rev(), short.iter().rev()) {
             if *dim == Dim::ONE {
                 *dim = other;

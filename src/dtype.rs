@@ -30,6 +30,7 @@ impl DType {
         F32, F64, I32, I64, Bool, F16, BF16, I8, I16, U8, U16, U32, U64, Utf8,
     ];
 
+    #[inline]
     pub fn from_code(code: i64) -> Result<Self> {
         let found = Self::ALL.into_iter().find(|dtype| dtype.code() == code);
         found.ok_or_else(|| invalid!("wanted the code of a data type, got {code}"))
@@ -40,6 +41,7 @@ impl DType {
     }
 
     /// Bytes per element.
+    #[inline]
     pub fn width(self) -> usize {
         match self {
             Bool | I8 | U8 => 1,

@@ -1,11 +1,15 @@
 //! Sizes and strides: where each element of a view lies, relative to its first.
 
 use crate::error::{Result, ensure, invalid};
+use bytemuck::Pod;
 use smallvec::SmallVec;
 use std::iter::zip;
 
-pub type Sizes = SmallVec<[usize; 5]>;
-pub type Strides = SmallVec<[isize; 5]>;
+/// Higher ranks go to the heap. Layouts are moved often, so they are kept small.
+const INLINE_RANK: usize = 4;
+
+pub type Sizes = SmallVec<[usize; INLINE_RANK]>;
+pub type Strides = SmallVec<[isize; INLINE_RANK]>;
 
 /// ND4J's limit.
 pub const MAX_RANK: usize = 32;
@@ -16,57 +20,71 @@ pub struct Layout {
     sizes: Sizes,
     strides: Strides,
     len: usize,
+    /// The lowest and the highest offset, if there are elements. They saturate.
+    reach: (isize, isize),
+    is_dense: bool,
+}
+
+/// `SmallVec::from_slice` without its call of `memcpy`, which costs more than the copy.
+#[inline(always)]
+pub fn short_list<T: Pod>(values: &[T]) -> SmallVec<[T; INLINE_RANK]> {
+    if values.len() > INLINE_RANK {
+        return SmallVec::from_slice(values);
+    }
+    let at = |index: usize| values.get(index).copied().unwrap_or(T::zeroed());
+    SmallVec::from_buf_and_len([at(0), at(1), at(2), at(3)], values.len())
 }
 
 // The derived form clones the lists an element at a time.
 impl Clone for Layout {
-    #[inline]
+    #[inline(always)]
     fn clone(&self) -> Self {
-        let (sizes, strides) = (
-            Sizes::from_slice(&self.sizes),
-            Strides::from_slice(&self.strides),
-        );
         Self {
-            sizes,
-            strides,
-            len: self.len,
+            sizes: short_list(&self.sizes),
+            strides: short_list(&self.strides),
+            ..*self
         }
     }
 }
 
+#[cold]
+fn too_large(sizes: &[usize]) -> crate::Error {
+    invalid!("wanted at most {MAX_RANK} axes and fewer than 2^59 elements, got shape {sizes:?}")
+}
+
 impl Layout {
     /// Refuses sizes whose product overflows, also when another of them is 0.
-    #[inline]
+    #[inline(always)]
     pub fn new(sizes: &[usize], strides: &[isize]) -> Result<Self> {
         assert_eq!(sizes.len(), strides.len());
-        ensure!(
-            sizes.len() <= MAX_RANK,
-            "wanted at most {MAX_RANK} axes, got {}",
-            sizes.len()
-        );
         let (mut len, mut bound) = (1usize, 1usize);
-        for &size in sizes {
+        let (mut low, mut high, mut is_dense) = (0isize, 0isize, true);
+        for (&size, &stride) in zip(sizes, strides).rev() {
+            let span = (size as isize).wrapping_sub(1).saturating_mul(stride);
+            (low, high) = (
+                low.saturating_add(span.min(0)),
+                high.saturating_add(span.max(0)),
+            );
+            is_dense &= (size == 1) | (stride == len as isize);
             len = len.wrapping_mul(size);
             bound = bound.saturating_mul(size.max(1));
         }
-        ensure!(
-            bound < 1 << 59,
-            "wanted fewer than 2^59 elements, got shape {sizes:?}"
-        );
+        if sizes.len() > MAX_RANK || bound >= 1 << 59 {
+            return Err(too_large(sizes));
+        }
         Ok(Self {
-            sizes: Sizes::from_slice(sizes),
-            strides: Strides::from_slice(strides),
+            sizes: short_list(sizes),
+            strides: short_list(strides),
             len,
+            reach: (low, high),
+            is_dense: is_dense | (len == 0),
         })
     }
 
     /// The dense layout in c order.
+    #[inline]
     pub fn dense(sizes: &[usize]) -> Result<Self> {
-        let mut strides = Strides::from_elem(1, sizes.len());
-        for axis in (1..sizes.len()).rev() {
-            strides[axis - 1] = strides[axis].wrapping_mul(sizes[axis].max(1) as isize);
-        }
-        Self::new(sizes, &strides)
+        Self::new(sizes, &dense_strides(sizes))
     }
 
     #[inline]
@@ -99,30 +117,22 @@ impl Layout {
     /// Whether the elements follow each other in c order.
     #[inline]
     pub fn is_dense(&self) -> bool {
-        let mut expected = 1;
-        self.is_empty()
-            || self.moving_axes().rev().all(|(size, stride)| {
-                let fits = stride == expected;
-                expected *= size as isize;
-                fits
-            })
+        self.is_dense
     }
 
     /// Whether both visit the same offsets in the same order.
+    #[inline]
     pub fn coincides(&self, other: &Layout) -> bool {
+        if self.is_dense && other.is_dense {
+            return self.len == other.len;
+        }
         self.moving_axes().eq(other.moving_axes())
     }
 
     /// The lowest and the highest offset of a layout with elements. They saturate.
     #[inline]
     pub fn reach(&self) -> (isize, isize) {
-        let (mut low, mut high) = (0isize, 0isize);
-        for (&size, &stride) in zip(self.sizes(), self.strides()) {
-            let span = (size as isize - 1).saturating_mul(stride);
-            low = low.saturating_add(span.min(0));
-            high = high.saturating_add(span.max(0));
-        }
-        (low, high)
+        self.reach
     }
 
     /// The offset of the element at a position in c order.
@@ -137,13 +147,11 @@ impl Layout {
 
     /// `axes` must name each axis once.
     pub fn permuted(&self, axes: &[usize]) -> Self {
-        let is_permutation = (0..self.sizes.len()).all(|axis| axes.contains(&axis));
-        assert!(is_permutation && axes.len() == self.sizes.len());
-        Self {
-            sizes: axes.iter().map(|&axis| self.sizes[axis]).collect(),
-            strides: axes.iter().map(|&axis| self.strides[axis]).collect(),
-            len: self.len,
-        }
+        let named = axes.iter().fold(0u64, |named, axis| named | 1 << axis);
+        assert!(axes.len() == self.sizes.len() && named == (1 << axes.len()) - 1);
+        let sizes: Sizes = axes.iter().map(|&axis| self.sizes[axis]).collect();
+        let strides: Strides = axes.iter().map(|&axis| self.strides[axis]).collect();
+        Self::new(&sizes, &strides).expect("the sizes are the same")
     }
 
     /// The stride along an axis counted from the last, when this layout is broadcast.
@@ -189,7 +197,11 @@ impl Layout {
             "wanted positions within axis {axis} of shape {:?}, got {start} to {last}",
             self.sizes
         );
-        let (mut sizes, mut strides) = (self.sizes.clone(), self.strides.clone());
+        let Self {
+            mut sizes,
+            mut strides,
+            ..
+        } = self.clone();
         sizes[axis] = count;
         strides[axis] = strides[axis].wrapping_mul(if count > 1 { step } else { 1 });
         let layout = Self::new(&sizes, &strides)?;
@@ -203,7 +215,7 @@ impl Layout {
 
     /// The same elements in c order under other sizes, or `None` if that needs a copy.
     pub fn reshaped(&self, sizes: &[usize]) -> Result<Option<Self>> {
-        let mut result = Self::dense(sizes)?;
+        let result = Self::dense(sizes)?;
         if result.len != self.len {
             return Err(invalid!("cannot reshape {:?} to {sizes:?}", self.sizes));
         }
@@ -212,8 +224,8 @@ impl Layout {
         }
         // New axes are cut, innermost first, from runs of old axes that follow each other.
         let mut old = self.moving_axes().rev();
-        let (mut run, mut stride) = (1, 1);
-        for (&size, new_stride) in zip(sizes, &mut result.strides).rev() {
+        let (mut run, mut stride, mut strides) = (1, 1, result.strides);
+        for (&size, new_stride) in zip(sizes, &mut strides).rev() {
             while run % size != 0 {
                 let Some((old_size, old_stride)) = old.next() else {
                     return Ok(None);
@@ -229,6 +241,23 @@ impl Layout {
             stride *= size as isize;
             run /= size;
         }
-        Ok(Some(result))
+        Self::new(sizes, &strides).map(Some)
     }
+}
+
+#[inline(always)]
+fn dense_strides(sizes: &[usize]) -> Strides {
+    let mut strides: Strides = short_list(bytemuck::cast_slice(sizes));
+    let mut next = 1isize;
+    for stride in strides.iter_mut().rev() {
+        let size = std::mem::replace(stride, next);
+        next = next.wrapping_mul(size.max(1));
+    }
+    strides
+}
+
+/// Slices this short compare faster in a loop than through `memcmp`.
+#[inline(always)]
+pub fn same_sizes(left: &[usize], right: &[usize]) -> bool {
+    left.len() == right.len() && zip(left, right).all(|(left, right)| left == right)
 }

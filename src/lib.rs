@@ -20,9 +20,9 @@ mod element;
 
 mod number;
 
-mod dim;
-
 mod layout;
+
+mod dim;
 
 mod memory;
 

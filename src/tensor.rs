@@ -19,7 +19,7 @@ impl Spec {
     pub fn new(dtype: DType, dims: impl AsRef<[Dim]>) -> Self {
         Self {
             dtype,
-            dims: Dims::from_slice(dims.as_ref()),
+            dims: crate::layout::short_list(dims.as_ref()),
         }
     }
 }

@@ -144,12 +144,11 @@ impl Reduction<'_> {
     /// output has as many elements.
     pub fn run(&self, inputs: &[&Array], kept: &[usize], output: &mut Output) -> Result<()> {
         let layout = inputs[0].layout();
-        let step = |axis: &usize| Reverse(layout.strides()[*axis].unsigned_abs());
-        let mut order: Sizes = (0..kept.len()).collect();
-        if inputs[0].len() < 64 || layout.is_dense() || order.is_sorted_by_key(step) {
+        if layout.is_dense() || layout.len() < 64 {
             return self.run_in_order(inputs, kept, output);
         }
-        order.sort_by_key(step);
+        let mut order: Sizes = (0..kept.len()).collect();
+        order.sort_by_key(|&axis| Reverse(layout.strides()[axis].unsigned_abs()));
         let inputs: Inputs = inputs.iter().map(|input| input.permuted(&order)).collect();
         let ordered: Sizes = order.iter().map(|&axis| kept[axis]).collect();
         output.through(

@@ -39,6 +39,9 @@ pub unsafe fn copy(width: usize, from: Place, to: Place, rows: usize, cols: usiz
     // SAFETY: by the contract above.
     unsafe {
         match width {
+            _ if rows == 1 && from.col_step == 1 && to.col_step == 1 => {
+                to.first.copy_from_nonoverlapping(from.first, cols * width);
+            }
             1 => copy_as::<u8>(from, to, rows, cols),
             2 => copy_as::<u16>(from, to, rows, cols),
             4 => copy_as::<u32>(from, to, rows, cols),

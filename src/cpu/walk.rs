@@ -13,7 +13,7 @@ use crate::array::{Array, Output};
 use crate::dtype::DType;
 use crate::element::Element;
 use crate::error::{Result, ensure};
-use crate::layout::Layout;
+use crate::layout::{Layout, same_sizes};
 use crate::number::Number;
 use smallvec::SmallVec;
 use std::cell::RefCell;
@@ -145,7 +145,7 @@ struct Tile {
 /// The order of a walk.
 struct Plan {
     /// Innermost first, and at least two.
-    axes: SmallVec<[Axis; 4]>,
+    axes: SmallVec<[Axis; 3]>,
     rows: usize,
     cols: usize,
 }
@@ -164,7 +164,22 @@ impl Plan {
     /// which has elements.
     #[inline]
     fn arrange(&mut self, sizes: &[usize], layouts: &[&Layout], leader: usize) {
-        let axes = &mut self.axes;
+        let (axes, len) = (&mut self.axes, layouts[leader].len());
+        if layouts
+            .iter()
+            .all(|layout| layout.is_dense() && (layout.len() == len || layout.len() == 1))
+        {
+            let mut run = Axis {
+                size: len,
+                ..UNIT_AXIS
+            };
+            for (stride, layout) in run.strides.iter_mut().zip(layouts) {
+                *stride = isize::from(layout.len() > 1);
+            }
+            *axes = SmallVec::from_buf_and_len([run, UNIT_AXIS, UNIT_AXIS], 2);
+            self.cols = len.min(TILE);
+            return;
+        }
         for (from_last, &size) in sizes
             .iter()
             .rev()
@@ -244,12 +259,16 @@ impl Plan {
 
     /// Visits the tiles of a range.
     #[inline]
-    fn visit(&self, range: Range<usize>, mut visitor: impl FnMut(&Tile)) {
+    fn visit(&self, range: Range<usize>, visitor: &mut dyn FnMut(&Tile)) {
         let mut tile = Tile {
             rows: 0,
             cols: 0,
             offsets: [0; MOST_OPERANDS],
         };
+        if range == (0..1) {
+            (tile.rows, tile.cols) = (self.rows, self.cols);
+            return visitor(&tile);
+        }
         let mut position = SmallVec::<[usize; 4]>::from_elem(0, self.axes.len());
         let move_to = |position: &mut usize, axis: usize, to: usize, tile: &mut Tile| {
             let distance = to as isize - std::mem::replace(position, to) as isize;
@@ -464,7 +483,7 @@ pub type Kernel<'a> = &'a (dyn Fn(&mut Chunk) + Sync);
 fn check_operand(operand: &Array, sizes: &[usize], computed: DType) -> Result<()> {
     let own = operand.sizes();
     ensure!(
-        operand.layout().broadcasts_to(sizes),
+        same_sizes(own, sizes) || operand.layout().broadcasts_to(sizes),
         "cannot broadcast shape {own:?} to {sizes:?}"
     );
     check_conversion(operand.dtype(), computed)
@@ -479,21 +498,29 @@ pub fn check_conversion(from: DType, to: DType) -> Result<()> {
     Ok(())
 }
 
+/// Whether an operand that broadcasts to `output` is, like it, one run in the same order.
+#[inline]
+fn is_one_run(operand: &Array, output: &Array) -> bool {
+    operand.len() == output.len() && operand.layout().is_dense() && output.layout().is_dense()
+}
+
 /// Copies, converts and broadcasts. The two may overlap.
 pub fn copy(from: &Array, to: &mut Output) -> Result<()> {
     let to: &Array = to;
     check_operand(from, to.sizes(), to.dtype())?;
-    if to.is_empty() {
+    if to.is_empty() || (from.dtype() == to.dtype() && from.coincides(to)) {
         return Ok(());
     }
     if from.overlaps(to) {
-        if from.dtype() == to.dtype() && from.len() == to.len() && from.coincides(to) {
-            return Ok(());
-        }
         return copy(
             &from.duplicated(from.dtype())?,
             &mut to.clone().into_output(),
         );
+    }
+    if to.len() <= TILE && is_one_run(from, to) {
+        // SAFETY: both are runs of this length, and do not overlap.
+        unsafe { convert(from.first(), from.dtype(), to.first(), to.dtype(), to.len()) };
+        return Ok(());
     }
     let mut plan = Plan::empty();
     plan.arrange(to.sizes(), &[from.layout(), to.layout()], 1);
@@ -508,7 +535,7 @@ pub fn copy(from: &Array, to: &mut Output) -> Result<()> {
     plan.share(1, |range| {
         BUFFERS.with_borrow_mut(|buffers| {
             let spare = [0, 1].map(|index| buffers[index].0.as_mut_ptr().cast());
-            plan.visit(range, |tile| {
+            plan.visit(range, &mut |tile| {
                 let source = (plan.place(tile, 0, from), from.dtype());
                 // SAFETY: the plan keeps tiles within the operands, which do not overlap.
                 unsafe { transfer(source, (plan.place(tile, 1, to), to.dtype()), tile, spare) };
@@ -540,7 +567,7 @@ pub fn map(
         check_operand(input, sizes, types.0)?;
         operands[index] = input;
         for output in outputs.iter().filter(|output| input.overlaps(output)) {
-            if input.len() == output.len() && input.coincides(output) {
+            if input.coincides(output) {
                 overwritten |= 1 << index;
                 continue;
             }
@@ -554,13 +581,17 @@ pub fn map(
         return Ok(());
     }
     let count = inputs.len() + outputs.len();
+    let mut layouts = [outputs[0].layout(); MOST_OPERANDS];
+    for (layout, operand) in layouts.iter_mut().zip(&operands[..count]) {
+        *layout = operand.layout();
+    }
     let mut plan = Plan::empty();
-    plan.arrange(sizes, &operands.map(Array::layout)[..count], inputs.len());
+    plan.arrange(sizes, &layouts[..count], inputs.len());
     let (inputs, outputs) = operands[..count].split_at(inputs.len());
     plan.share(work_per_element, |range| {
         Loader::with(&plan, (inputs.len(), outputs.len()), types, |loader| {
             loader.overwritten = overwritten;
-            plan.visit(range, |tile| {
+            plan.visit(range, &mut |tile| {
                 loader.load(tile, inputs);
                 loader.run(tile, outputs, kernel);
             });
@@ -599,7 +630,7 @@ pub fn scan<T: Element>(
     plan.arrange(sizes, &layouts[..=count], 0);
     Loader::with(&plan, (count, 1), (T::DTYPE, T::DTYPE), |loader| {
         loader.chunk.starts[count] = loader.buffer(count);
-        plan.visit(0..plan.tile_count(), |tile| {
+        plan.visit(0..plan.tile_count(), &mut |tile| {
             loader.load(tile, inputs);
             let start = formula.map_or(loader.chunk.starts[0], |formula| {
                 formula(&mut loader.chunk);

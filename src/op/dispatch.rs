@@ -4,6 +4,7 @@ use super::context::{DRY, OFFERS, Offer, Switched};
 use super::{Args, Op, Outputs};
 use crate::array::{Array, Output};
 use crate::error::{Error, Result, ensure};
+use crate::layout::same_sizes;
 use crate::tensor::{Spec, Tensor};
 
 /// Withdraws the offered outputs when a call ends, also by a panic.
@@ -85,7 +86,7 @@ impl Op {
         );
         for (position, (result, output)) in results.iter_mut().zip(&*outputs).enumerate() {
             let array = result.array()?;
-            if array.sizes() != output.sizes() {
+            if !same_sizes(array.sizes(), output.sizes()) {
                 *result = fitted(array, output.sizes(), position)?.into();
             }
         }

@@ -6,6 +6,7 @@ use crate::cpu::walk::{self, Kernel};
 use crate::dim::{Dim, Dims};
 use crate::dtype::DType;
 use crate::error::{Error, Result};
+use crate::layout::same_sizes;
 use crate::tensor::{Spec, Tensor};
 use smallvec::SmallVec;
 
@@ -13,6 +14,10 @@ use smallvec::SmallVec;
 const MOST_FOLDED: usize = 64;
 
 fn is_skipped(spec: &Spec) -> bool {
+    assert!(
+        !TRACING.get(),
+        "an op with a kernel must be declared `primitive`"
+    );
     let is_small = || {
         Dim::product(&spec.dims)
             .known()
@@ -28,7 +33,8 @@ fn is_skipped(spec: &Spec) -> bool {
 fn output_for(spec: &Spec, position: usize) -> Result<Output> {
     let sizes = Dim::sizes(&spec.dims)?;
     let offered = OFFERS.with_borrow_mut(|offers| {
-        let fits = |output: &Array| output.dtype() == spec.dtype && output.sizes() == sizes;
+        let fits =
+            |output: &Array| output.dtype() == spec.dtype && same_sizes(output.sizes(), sizes);
         let offer = offers
             .iter_mut()
             .skip(position)
@@ -50,10 +56,6 @@ pub fn kernels<const N: usize>(
     specs: [Spec; N],
     fill: impl FnOnce(&mut [Output; N]) -> Result<()>,
 ) -> Result<[Tensor; N]> {
-    assert!(
-        !TRACING.get(),
-        "an op with a kernel must be declared `primitive`"
-    );
     if specs.iter().any(is_skipped) {
         return Ok(specs.map(Tensor::from));
     }
@@ -64,16 +66,32 @@ pub fn kernels<const N: usize>(
     let Ok(mut outputs) = outputs.into_inner() else {
         unreachable!("there is one for each spec")
     };
-    match fill(&mut outputs) {
-        Ok(()) => Ok(outputs.map(Tensor::from)),
-        Err(Error::Unknown) if DRY.get() => Ok(specs.map(Tensor::from)),
-        Err(error) => Err(error),
-    }
+    Ok(if was_filled(fill(&mut outputs))? {
+        outputs.map(Tensor::from)
+    } else {
+        specs.map(Tensor::from)
+    })
 }
 
 /// [`kernels`] for one output.
 pub fn kernel(spec: Spec, fill: impl FnOnce(&mut Output) -> Result<()>) -> Result<Tensor> {
-    kernels([spec], |[output]| fill(output)).map(|[tensor]| tensor)
+    if is_skipped(&spec) {
+        return Ok(spec.into());
+    }
+    let mut output = output_for(&spec, 0)?;
+    Ok(if was_filled(fill(&mut output))? {
+        output.into()
+    } else {
+        spec.into()
+    })
+}
+
+/// In a dry run, a kernel that lacks its inputs' values still has its shapes.
+fn was_filled(outcome: Result<()>) -> Result<bool> {
+    match outcome {
+        Err(Error::Unknown) if DRY.get() => Ok(false),
+        outcome => outcome.map(|()| true),
+    }
 }
 
 /// Yields a view of `x` with the given shape, or only that shape if `x` has no values.

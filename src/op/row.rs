@@ -6,6 +6,7 @@ use crate::array::Output;
 use crate::cpu::{Chunk, walk};
 use crate::dtype::DType;
 use crate::error::{Result, ensure, invalid};
+use crate::layout::same_sizes;
 use crate::tensor::{Spec, Tensor};
 use smallvec::SmallVec;
 
@@ -89,7 +90,11 @@ impl Row {
 
     #[inline]
     fn settings(&self, given: &[f64]) -> [f64; MOST_SETTINGS] {
-        std::array::from_fn(|i| *given.get(i).or(self.defaults.get(i)).unwrap_or(&0.0))
+        let mut settings = [0.0; MOST_SETTINGS];
+        for (index, (setting, default)) in settings.iter_mut().zip(self.defaults).enumerate() {
+            *setting = *given.get(index).unwrap_or(default);
+        }
+        settings
     }
 
     /// Writes into an output of the broadcast shape, which may be any type and overlap the inputs.
@@ -115,15 +120,17 @@ impl Row {
     /// Whether [`Row::run`] can take this output as it is.
     #[inline]
     pub(super) fn fits(&self, inputs: &[Tensor], output: &Output) -> bool {
-        let has_its_shape = |input: &Tensor| input.dims().iter().eq(output.sizes());
+        let has_its_shape = |input: &Tensor| {
+            input
+                .array()
+                .is_ok_and(|x| same_sizes(x.sizes(), output.sizes()))
+        };
         let broadcasts = |input: &Tensor| {
             input
                 .array()
                 .is_ok_and(|x| x.layout().broadcasts_to(output.sizes()))
         };
-        inputs.len() == self.inputs
-            && inputs.iter().any(has_its_shape)
-            && inputs.iter().all(broadcasts)
+        inputs.iter().any(has_its_shape) && inputs.iter().all(broadcasts)
     }
 }
 
