@@ -5,7 +5,9 @@
 //! every level gives the same bits.
 
 use crate::element::Element;
-use std::ops::{Add, AddAssign, BitAnd, BitOr, BitXor, Div, Mul, MulAssign, Neg, Not, Sub};
+use std::ops::{
+    Add, AddAssign, BitAnd, BitOr, BitXor, Div, Mul, MulAssign, Neg, Not, Sub, SubAssign,
+};
 
 /// `f32`, `f64`, `i64` or `u64`. Integers wrap, and give 0 when divided by 0, as in NumPy.
 pub trait Number: Element {
@@ -72,6 +74,7 @@ pub trait Float:
     + Div<Output = Self>
     + Neg<Output = Self>
     + AddAssign
+    + SubAssign
     + MulAssign
 {
     fn sqrt(self) -> Self;

@@ -60,6 +60,17 @@ impl Array {
     pub fn values<T: Element>(&self) -> Result<Values<T>> {
         Ok(Values(Dense::new(self.dense(T::DTYPE)?)))
     }
+
+    /// Changes the elements, given in c order, for the few ops that ND4J defines to change an
+    /// input. No other slice of this array may be held meanwhile.
+    pub fn modify<T: Element, R>(&self, change: impl FnOnce(&mut [T]) -> Result<R>) -> Result<R> {
+        let mut dense = self.dense(T::DTYPE)?.into_output();
+        let result = change(dense.slice_mut())?;
+        if self.as_slice::<T>().is_none() {
+            self.clone().into_output().assign(&dense)?;
+        }
+        Ok(result)
+    }
 }
 
 impl Output {

@@ -3,6 +3,7 @@
 mod autodiff;
 mod prelude;
 
+pub mod compression;
 pub mod index;
 pub mod linear;
 pub mod math;
