@@ -4,6 +4,7 @@ mod autodiff;
 mod prelude;
 
 pub mod compression;
+pub mod embedding;
 pub mod index;
 pub mod linear;
 pub mod math;

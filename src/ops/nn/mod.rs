@@ -1,7 +1,10 @@
 //! The layers of neural networks.
 
+pub mod attention;
+pub mod ctc;
 pub mod dense;
 pub mod loss;
 pub mod normalize;
+pub mod recurrent;
 pub mod softmax;
 pub mod updater;
