@@ -3,9 +3,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-const UNSAFE_ALLOWED: [&str; 8] = [
+const UNSAFE_ALLOWED: [&str; 9] = [
     "memory.rs",
     "array.rs",
+    "cpu/boxes.rs",
     "cpu/simd.rs",
     "cpu/threads.rs",
     "cpu/convert.rs",

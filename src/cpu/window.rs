@@ -1,9 +1,9 @@
 //! A window that slides over one plane of up to three axes: the loops under convolution and pooling.
 //!
 //! A tap is one position within the window. For each tap, the outputs that see a real element and
-//! not padding form runs along the last axis, and every loop here works on such runs.
+//! not padding form a box, and every loop here works on such boxes.
 
-use super::simd;
+use super::boxes::{self, Corner};
 use crate::number::Number;
 use std::ops::Range;
 
@@ -54,38 +54,22 @@ impl Slide {
     }
 }
 
-/// Elements of the input plane, a stride apart, and the adjacent outputs that see them.
+/// Planes are taken in groups of about so many elements, which every tap then finds in the cache.
+const GROUP: usize = 4096;
+
+/// What one tap sees of one layer of a plane.
 #[derive(Clone, Copy)]
-struct Run {
+struct Sight {
     tap: usize,
-    input: usize,
-    output: usize,
-    len: usize,
+    first_input: usize,
+    first_output: usize,
+    rows: usize,
+    cols: usize,
 }
 
 pub struct Geometry {
     slides: [Slide; 3],
     reaches: [Vec<Reach>; 3],
-}
-
-/// Calls `$body` with `$stride` as a constant where that lets the loop be vectorised.
-macro_rules! with_stride {
-    ($value:expr, $stride:ident => $body:expr) => {
-        simd::run_narrow(
-            #[inline(always)]
-            || match $value {
-                1 => {
-                    let $stride = 1;
-                    $body
-                }
-                2 => {
-                    let $stride = 2;
-                    $body
-                }
-                $stride => $body,
-            },
-        )
-    };
 }
 
 impl Geometry {
@@ -141,9 +125,8 @@ impl Geometry {
         self.slides.iter().zip(&self.reaches).all(is_whole)
     }
 
-    /// Visits the runs of some lines, tap by tap. Outputs count from the first of those lines.
-    #[inline(always)]
-    fn for_each_run(&self, lines: &Range<usize>, mut visit: impl FnMut(Run)) {
+    /// Visits what the taps see, in order. Outputs count from the first of `lines`.
+    fn for_each_sight(&self, lines: &Range<usize>, mut visit: impl FnMut(Sight)) {
         let [deep, high, wide] = &self.slides;
         for front in &self.reaches[0] {
             for (nth, layer) in front.outputs.clone().enumerate() {
@@ -155,26 +138,59 @@ impl Geometry {
                         .start
                         .max(lines.start.saturating_sub(first_line));
                     let end = top.outputs.end.min(lines.end.saturating_sub(first_line));
-                    for left in &self.reaches[2] {
-                        let tap = (front.tap * high.kernel + top.tap) * wide.kernel + left.tap;
-                        for row in start..end {
-                            let input_row =
-                                top.first_input + (row - top.outputs.start) * high.stride;
-                            visit(Run {
-                                tap,
-                                input: (input_layer + input_row) * wide.input + left.first_input,
-                                output: (first_line + row - lines.start) * wide.output
-                                    + left.outputs.start,
-                                len: left.outputs.len(),
-                            });
-                        }
+                    let input_row = top.first_input + (start - top.outputs.start) * high.stride;
+                    for left in self.reaches[2].iter().filter(|_| start < end) {
+                        visit(Sight {
+                            tap: (front.tap * high.kernel + top.tap) * wide.kernel + left.tap,
+                            first_input: (input_layer + input_row) * wide.input + left.first_input,
+                            first_output: (first_line + start - lines.start) * wide.output
+                                + left.outputs.start,
+                            rows: end - start,
+                            cols: left.outputs.len(),
+                        });
                     }
                 }
             }
         }
     }
 
-    /// Writes, for each plane and tap, a row of what the outputs of `lines` see there.
+    /// Gives `visit` the corners of matching boxes among the inputs and among the outputs, and
+    /// their size. With `per_tap`, each tap has outputs of its own.
+    fn for_each_box(
+        &self,
+        planes: usize,
+        lines: &Range<usize>,
+        per_tap: bool,
+        mut visit: impl FnMut(Corner, Corner, [usize; 3]),
+    ) {
+        let [_, high, wide] = &self.slides;
+        let width = lines.len() * wide.output;
+        let (tap_step, plane_step) = if per_tap {
+            (width, self.taps() * width)
+        } else {
+            (0, width)
+        };
+        let group = (GROUP / (width * high.stride * wide.stride).max(1)).max(1);
+        for first in (0..planes).step_by(group) {
+            self.for_each_sight(lines, |sight| {
+                let inputs = Corner {
+                    start: first * self.inputs() + sight.first_input,
+                    steps: [self.inputs(), high.stride * wide.input, wide.stride],
+                };
+                let outputs = Corner {
+                    start: first * plane_step + sight.tap * tap_step + sight.first_output,
+                    steps: [plane_step, wide.output, 1],
+                };
+                visit(
+                    inputs,
+                    outputs,
+                    [group.min(planes - first), sight.rows, sight.cols],
+                );
+            });
+        }
+    }
+
+    /// Fills `rows`: for each plane and tap, a row of what the outputs of `lines` see there.
     pub fn unfold<T: Number>(
         &self,
         planes: &[T],
@@ -182,125 +198,58 @@ impl Geometry {
         padding: T,
         rows: &mut [T],
     ) {
-        let width = lines.len() * self.line();
         if !self.is_unpadded() {
             rows.fill(padding);
         }
-        with_stride!(self.slides[2].stride, stride => {
-            for (plane, rows) in pairs(planes.chunks(self.inputs().max(1)), rows, self.taps() * width) {
-                self.for_each_run(lines, #[inline(always)] |run| {
-                    let row = &mut rows[run.tap * width + run.output..][..run.len];
-                    combine(row, 1, &plane[run.input..], stride, run.len, |_, seen| seen);
-                });
-            }
+        let count = rows.len() / (self.taps() * lines.len() * self.line()).max(1);
+        self.for_each_box(count, lines, true, |from, to, size| {
+            boxes::combine((rows, to), (planes, from), size, |_, seen, _| seen);
         });
     }
 
-    /// Adds such rows to the elements that they came from.
+    /// Adds such rows to the elements of `planes` that they came from.
     pub fn fold<T: Number>(&self, rows: &[T], lines: &Range<usize>, planes: &mut [T]) {
-        let width = lines.len() * self.line();
-        with_stride!(self.slides[2].stride, stride => {
-            for (rows, plane) in pairs(rows.chunks((self.taps() * width).max(1)), planes, self.inputs()) {
-                self.for_each_run(lines, #[inline(always)] |run| {
-                    let row = &rows[run.tap * width + run.output..];
-                    combine(&mut plane[run.input..], stride, row, 1, run.len, T::plus);
-                });
-            }
-        });
+        self.add_back(rows, lines, true, planes);
     }
 
-    /// Folds what each output sees into it, plane by plane. Padding takes no part.
-    #[inline(always)]
-    pub fn pool<T: Number>(
+    /// Adds each output to every element of `planes` that it sees.
+    pub fn spread<T: Number>(&self, outputs: &[T], planes: &mut [T]) {
+        self.add_back(outputs, &self.all_lines(), false, planes);
+    }
+
+    fn add_back<T: Number>(
+        &self,
+        values: &[T],
+        lines: &Range<usize>,
+        per_tap: bool,
+        planes: &mut [T],
+    ) {
+        self.for_each_box(
+            planes.len() / self.inputs().max(1),
+            lines,
+            per_tap,
+            |to, from, size| {
+                boxes::combine((planes, to), (values, from), size, |total, value, _| {
+                    total.plus(value)
+                });
+            },
+        );
+    }
+
+    /// Folds into each output the elements that it sees, with their indices. Padding takes no part.
+    pub fn pool<T: Copy, U: Copy>(
         &self,
         planes: &[T],
-        outputs: &mut [T],
-        fold: impl Fn(T, T) -> T + Copy,
+        outputs: &mut [U],
+        fold: impl Fn(U, T, usize) -> U + Copy,
     ) {
-        with_stride!(self.slides[2].stride, stride => {
-            for (plane, outputs) in pairs(planes.chunks(self.inputs().max(1)), outputs, self.outputs()) {
-                self.for_each_run(&self.all_lines(), #[inline(always)] |run| {
-                    combine(&mut outputs[run.output..], 1, &plane[run.input..], stride, run.len, fold);
-                });
-            }
-        });
+        self.for_each_box(
+            outputs.len() / self.outputs().max(1),
+            &self.all_lines(),
+            false,
+            |from, to, size| {
+                boxes::combine((outputs, to), (planes, from), size, fold);
+            },
+        );
     }
-
-    /// Adds each output to every element that it sees.
-    pub fn spread<T: Number>(&self, outputs: &[T], planes: &mut [T]) {
-        with_stride!(self.slides[2].stride, stride => {
-            for (outputs, plane) in pairs(outputs.chunks(self.outputs().max(1)), planes, self.inputs()) {
-                self.for_each_run(&self.all_lines(), #[inline(always)] |run| {
-                    combine(&mut plane[run.input..], stride, &outputs[run.output..], 1, run.len, T::plus);
-                });
-            }
-        });
-    }
-
-    /// Finds the first largest element that each output of one plane sees, and its position. The
-    /// position is -1 where there is only padding. `largest` is working space.
-    pub fn locate_largest<T: Number>(&self, plane: &[T], largest: &mut [T], positions: &mut [i32]) {
-        largest.fill(T::LOWEST);
-        positions.fill(-1);
-        with_stride!(self.slides[2].stride, stride => {
-            self.for_each_run(&self.all_lines(), #[inline(always)] |run| {
-                let seen = &plane[run.input..][..(run.len - 1) * stride + 1];
-                let largest = &mut largest[run.output..][..run.len];
-                let positions = &mut positions[run.output..][..run.len];
-                for nth in 0..run.len {
-                    let value = seen[nth * stride];
-                    // A mask and not a branch, which would be mispredicted half the time.
-                    let wins = -i32::from((value > largest[nth]) | (positions[nth] < 0));
-                    positions[nth] = (positions[nth] & !wins) | ((run.input + nth * stride) as i32 & wins);
-                    largest[nth] = largest[nth].at_least(value);
-                }
-            });
-        });
-    }
-}
-
-#[inline(always)]
-fn pairs<'a, T: 'a>(
-    read: impl Iterator<Item = &'a [T]>,
-    written: &'a mut [T],
-    each: usize,
-) -> impl Iterator<Item = (&'a [T], &'a mut [T])> {
-    read.zip(written.chunks_mut(each.max(1)))
-}
-
-/// Combines `len` strided elements into others. Runs are short, so they go in fixed groups, which
-/// need none of a vector loop's set-up.
-#[inline(always)]
-fn combine<T: Number>(
-    to: &mut [T],
-    to_step: usize,
-    from: &[T],
-    from_step: usize,
-    len: usize,
-    with: impl Fn(T, T) -> T,
-) {
-    #[inline(always)]
-    fn groups<T: Number, const N: usize>(
-        (to, to_step): (&mut [T], usize),
-        (from, from_step): (&[T], usize),
-        rest: &mut Range<usize>,
-        with: &impl Fn(T, T) -> T,
-    ) {
-        while rest.end - rest.start >= N {
-            let to = &mut to[rest.start * to_step..][..(N - 1) * to_step + 1];
-            let from = &from[rest.start * from_step..][..(N - 1) * from_step + 1];
-            let mut group = [T::ZERO; N];
-            for (nth, value) in group.iter_mut().enumerate() {
-                *value = with(to[nth * to_step], from[nth * from_step]);
-            }
-            for (nth, value) in group.into_iter().enumerate() {
-                to[nth * to_step] = value;
-            }
-            rest.start += N;
-        }
-    }
-    let rest = &mut (0..len);
-    groups::<T, 8>((to, to_step), (from, from_step), rest, &with);
-    groups::<T, 4>((to, to_step), (from, from_step), rest, &with);
-    groups::<T, 1>((to, to_step), (from, from_step), rest, &with);
 }

@@ -44,18 +44,19 @@ pub fn max_pool(x: &Tensor, window: Window) -> Result<Tensor> {
     kernel(pooled_spec(x, window)?, |output| {
         with_number!(x.dtype(), T => pooled::<T>(x, window, output, |geometry, planes, outputs| {
             outputs.fill(T::LOWEST);
-            geometry.pool(planes, outputs, T::at_least);
+            geometry.pool(planes, outputs, |largest, seen, _| largest.at_least(seen));
         }))
     })
 }
 
-/// Gives `visit` each row of `rows`, its index, and where each output of that plane of x has its
-/// first largest element.
-fn with_positions<T: Number, U: Send>(
+/// Cuts `rows`, one of `row_len` for each plane of x, into groups. Gives `visit` each group, its
+/// first plane, and for each output the largest element seen and its index within the group of
+/// planes. The index is -1 for an output that sees only padding.
+fn with_largest<T: Number, U: Send>(
     x: &Tensor,
     window: Window,
     (rows, row_len): (&mut [U], usize),
-    visit: impl Fn(usize, &mut [U], &[i32]) + Sync,
+    visit: impl Fn(usize, &mut [U], &[(T, i32)]) + Sync,
 ) -> Result<()> {
     let outputs = pooled_spec(x, window)?.dims;
     let (geometry, x) = (
@@ -64,22 +65,32 @@ fn with_positions<T: Number, U: Send>(
     );
     let (plane, outputs) = (geometry.inputs(), geometry.outputs());
     ensure!(
-        i32::try_from(plane).is_ok(),
-        "wanted fewer than 2^31 elements in a plane, got {plane}"
+        plane.max(outputs) < 1 << 28,
+        "wanted fewer than 2^28 elements in a plane, got {plane}"
     );
-    threads::blocks(
-        rows,
-        row_len,
-        outputs.saturating_mul(geometry.taps()).saturating_mul(6),
-        |first, rows| {
-            let (mut largest, mut positions) = (Scratch::new(outputs)?, Scratch::new(outputs)?);
-            for (index, row) in (first..).zip(rows.chunks_mut(row_len)) {
-                geometry.locate_largest(&x[index * plane..][..plane], &mut largest, &mut positions);
-                visit(index, row, &positions);
-            }
-            Ok(())
-        },
-    )
+    let group = (4096 / plane.max(outputs).max(1)).max(1);
+    let work = outputs.saturating_mul(geometry.taps()).saturating_mul(6);
+    threads::blocks(rows, row_len, work, |first, rows| {
+        let mut largest = Vec::new();
+        for (first, rows) in zip((first..).step_by(group), rows.chunks_mut(group * row_len)) {
+            largest.clear();
+            largest.resize(rows.len() / row_len * outputs, (T::LOWEST, -1));
+            geometry.pool(
+                &x[first * plane..],
+                &mut largest,
+                |(value, at), seen, index| {
+                    // A branch here would be mispredicted half the time.
+                    let wins = (seen > value) | (at < 0);
+                    (
+                        value.at_least(seen),
+                        std::hint::select_unpredictable(wins, index as i32, at),
+                    )
+                },
+            );
+            visit(first, rows, &largest);
+        }
+        Ok(())
+    })
 }
 
 fn plane_of(sizes: &[usize]) -> usize {
@@ -91,12 +102,13 @@ fn plane_of(sizes: &[usize]) -> usize {
 fn spread_to_largest(x: &Tensor, gradient: &Tensor, window: Window) -> Result<Tensor> {
     gradient.expect_dims("a gradient", &pooled_spec(x, window)?.dims)?;
     kernel(x.spec(), |output| {
+        let (plane, outputs) = (plane_of(output.sizes()), plane_of(gradient.sizes()?));
         with_float!(x.dtype(), T => {
-            let (gradient, plane) = (gradient.values::<T>()?, plane_of(output.sizes()));
-            with_positions::<T, T>(x, window, (&mut output.values_mut()?, plane), |index, plane, positions| {
-                plane.fill(0.0);
-                for (&position, &share) in zip(positions, &gradient[index * positions.len()..]) {
-                    if let Some(element) = plane.get_mut(position as usize) {
+            let (gradient, mut planes) = (gradient.values::<T>()?, output.values_mut::<T>()?);
+            with_largest::<T, T>(x, window, (&mut planes, plane), |first, planes, largest| {
+                planes.fill(0.0);
+                for (&(_, index), &share) in zip(largest, &gradient[first * outputs..]) {
+                    if let Some(element) = planes.get_mut(index as usize) {
                         *element += share;
                     }
                 }
@@ -114,9 +126,12 @@ fn largest_positions(x: &Tensor, window: Window) -> Result<Tensor> {
             ..pooled_spec(x, window)?
         },
         |output| {
-            let plane = plane_of(output.sizes());
+            let (plane, outputs) = (plane_of(x.sizes()?).max(1) as i32, plane_of(output.sizes()));
+            let mut positions = output.values_mut::<i32>()?;
             with_number!(x.dtype(), T => {
-                with_positions::<T, i32>(x, window, (&mut output.values_mut()?, plane), |_, row, found| row.copy_from_slice(found))
+                with_largest::<T, i32>(x, window, (&mut positions, outputs), |_, positions, largest| {
+                    zip(positions, largest).for_each(|(position, found)| *position = found.1 % plane);
+                })
             })
         },
     )
@@ -133,7 +148,7 @@ pub fn sum_pool(x: &Tensor, window: Window) -> Result<Tensor> {
         |output| {
             with_float!(dtype, T => pooled::<T>(x, window, output, |geometry, planes, outputs| {
                 outputs.fill(0.0);
-                geometry.pool(planes, outputs, T::plus);
+                geometry.pool(planes, outputs, |total, seen, _| total + seen);
             }))
         },
     )
