@@ -291,6 +291,7 @@ fn table_row(
     let count = |count: Option<usize>| count.map_or(-1, |count| count as i64);
     let [inputs, ints, floats] =
         [Kind::Input, Kind::Int, Kind::Float].map(|kind| count(op.required(kind)));
-    let outputs = count(op.outputs);
+    // SameDiff needs a count, and a derived `_bp` op has a gradient for each input of its op.
+    let outputs = count(op.outputs.or_else(|| op.forward?.required(Kind::Input)));
     format!("{name}\t{listing}\t{canonical}\t{index}\t{inputs}\t{outputs}\t{ints}\t{floats}")
 }
