@@ -90,10 +90,11 @@ impl Factors {
     /// Whether a pivot is no more than the rounding error of what was subtracted from it. Unlike
     /// a bound on the determinant, this does not depend on the scale of rows or columns.
     fn is_singular(&self) -> bool {
+        let rounding = self.order.len() as f64 * f64::EPSILON;
         self.pivots().enumerate().any(|(step, pivot)| {
             let term =
                 |earlier| (self.packed[(step, earlier)] * self.packed[(earlier, step)]).abs();
-            pivot.abs() <= 2.0 * f64::EPSILON * (0..step).map(term).sum::<f64>()
+            pivot.abs() <= rounding * (0..step).map(term).sum::<f64>()
         })
     }
 

@@ -30,7 +30,7 @@ fn weighted(
     let wide = |x: &Tensor| x.to(dtype.computed());
     let losses = losses(&wide(predictions)?, &wide(labels)?)?;
     let weights = spread(&wide(weights)?, &losses)?;
-    let total = || losses.dot(&weights, Over::ALL);
+    let total = || weights.dot(&losses, Over::ALL);
     let reduced = match reduction {
         Reduction::None => losses.mul(&weights),
         Reduction::Sum => total(),
@@ -40,20 +40,29 @@ fn weighted(
     reduced?.to(dtype)
 }
 
-/// A weight for each loss. A column of losses also takes its weights as a vector or a row.
+/// A weight for each loss. A column of losses also takes its weights as a vector or a row. Along
+/// an axis of size 1 a loss may have several weights, and then counts once with each.
 fn spread(weights: &Tensor, losses: &Tensor) -> Result<Tensor> {
-    if weights.count() == 1 {
-        weights.reshaped(&[])?.broadcast_like(losses)
-    } else if matches!(losses.dims(), [_, Dim::ONE]) && weights.dims().contains(&weights.count()) {
-        weights.flat()?.expanded(1)?.broadcast_like(losses)
-    } else {
-        ensure!(
-            weights.rank() == losses.rank() || weights.count().known().is_none(),
-            "wanted one weight or weights that broadcast to {:?} and have that rank, got {:?}",
-            losses.dims(),
-            weights.dims()
-        );
+    let is_vector = weights.dims().contains(&weights.count());
+    let weights = match losses.dims() {
+        _ if weights.count() == 1 => weights.reshaped(&[])?,
+        [rows, Dim::ONE] if is_vector && weights.count().agrees(*rows) => {
+            weights.flat()?.expanded(1)?
+        }
+        dims if dims.len() == weights.rank() => weights.clone(),
+        dims => {
+            weights.sizes()?;
+            bail!(
+                "wanted one weight or weights that broadcast with {dims:?} and have that rank, got {:?}",
+                weights.dims()
+            )
+        }
+    };
+    let dims = Dim::broadcast(weights.dims(), losses.dims())?;
+    if dims[..] == *losses.dims() {
         weights.broadcast_like(losses)
+    } else {
+        weights.broadcast(&dims)
     }
 }
 
