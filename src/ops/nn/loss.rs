@@ -6,6 +6,7 @@
 use crate::ops::prelude::*;
 use std::f64::consts::TAU;
 
+/// What becomes of the weighted losses.
 #[derive(Clone, Copy, PartialEq)]
 enum Reduction {
     None,
@@ -53,7 +54,7 @@ fn spread(weights: &Tensor, losses: &Tensor) -> Result<Tensor> {
         dims => {
             weights.sizes()?;
             bail!(
-                "wanted one weight or weights that broadcast with {dims:?} and have that rank, got {:?}",
+                "wanted one weight or weights of the rank of {dims:?}, got shape {:?}",
                 weights.dims()
             )
         }
@@ -159,7 +160,11 @@ loss! {
     }
 }
 
-#[row(internal, legacy = "PAIRWISE/32", grad = [g.mul(log_rate)?.neg()?, g.mul(log_rate.exp()?.sub(count))?])]
+#[row(
+    internal,
+    legacy = "PAIRWISE/32",
+    grad = [g.mul(log_rate)?.neg()?, g.mul(log_rate.exp()?.sub(count))?]
+)]
 fn poisson_loss<T: Float>(count: T, log_rate: T) -> T {
     log_rate.exp() - count * log_rate
 }
