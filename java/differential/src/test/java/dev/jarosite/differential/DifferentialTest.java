@@ -43,6 +43,16 @@ class DifferentialTest {
   }
 
   @TestFactory
+  Stream<DynamicTest> networks() throws Exception {
+    return tests("networks");
+  }
+
+  @TestFactory
+  Stream<DynamicTest> graphs() throws Exception {
+    return tests("graphs");
+  }
+
+  @TestFactory
   Stream<DynamicTest> badInput() throws Exception {
     return tests("refusals");
   }

@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import org.deeplearning4j.nn.conf.MultiLayerConfiguration;
 import org.deeplearning4j.nn.conf.NeuralNetConfiguration;
 import org.deeplearning4j.nn.conf.inputs.InputType;
@@ -16,6 +17,7 @@ import org.deeplearning4j.nn.conf.layers.OutputLayer;
 import org.deeplearning4j.nn.conf.layers.SubsamplingLayer;
 import org.deeplearning4j.nn.multilayer.MultiLayerNetwork;
 import org.deeplearning4j.util.ModelSerializer;
+import org.nd4j.autodiff.samediff.SameDiff;
 import org.nd4j.common.util.SerializationUtils;
 import org.nd4j.linalg.activations.Activation;
 import org.nd4j.linalg.api.ndarray.INDArray;
@@ -67,6 +69,8 @@ final class FileCases {
       addArray("npy", spec, Nd4j::writeAsNumpy, Nd4j::createFromNpyFile);
     }
     add("DataSet", FileCases::writeDataSet, FileCases::readDataSet);
+    addGraph("SameDiff", GraphCases::classifier, "scores", GraphCases::feed);
+    addGraph("SameDiff with a loop", GraphCases::loop, "out", in -> Map.of());
     add(
         "ModelSerializer",
         FileCases::writeModel,
@@ -99,6 +103,23 @@ final class FileCases {
           },
           reader);
     }
+  }
+
+  private void addGraph(
+      String name,
+      Function<Inputs, SameDiff> build,
+      String output,
+      Function<Inputs, Map<String, INDArray>> feed) {
+    Function<SameDiff, Object> run =
+        graph -> graph.outputSingle(feed.apply(new Inputs(Layout.C)), output);
+    add(
+        name,
+        (in, file) -> {
+          SameDiff graph = build.apply(in);
+          graph.save(file, true);
+          return run.apply(graph);
+        },
+        file -> run.apply(SameDiff.load(file, true)));
   }
 
   private void add(String name, Writer writer, Reader reader) {

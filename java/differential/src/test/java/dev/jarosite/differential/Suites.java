@@ -23,6 +23,10 @@ final class Suites {
           RandomCases::all,
           "linalg",
           LinearAlgebraCases::all,
+          "networks",
+          NetworkCases::all,
+          "graphs",
+          GraphCases::all,
           "refusals",
           RefusalCases::all);
 
