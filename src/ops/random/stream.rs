@@ -65,15 +65,15 @@ pub fn normal_like(like: &Tensor) -> Result<Tensor> {
     with_float!(like.dtype(), T => fill(like, move |stream, index| normal::<T>(stream, index, half)))
 }
 
-/// Standard normal floats within two deviations. One that falls outside is drawn again.
+/// Standard normal floats within two deviations. As on libnd4j, one that falls outside is
+/// replaced by the first of its pair, or else by 0.
 #[op(internal, grad = [])]
 fn truncated_normal_like(like: &Tensor) -> Result<Tensor> {
     let half = half_of(like);
     with_float!(like.dtype(), T => fill(like, move |stream, index| {
         let first = normal::<T>(stream, index, half);
-        let streams = std::iter::successors(Some(stream), |stream| Some(stream.advanced(index)));
-        let redrawn = streams.take(64).map(|stream| stream.normal_pair::<T>(index, index + half).0);
-        std::iter::once(first).chain(redrawn).find(|value| value.abs() <= 2.0).unwrap_or(0.0)
+        let second = stream.normal_pair::<T>(index, index + half).0;
+        [first, second].into_iter().find(|value| value.abs() <= 2.0).unwrap_or(0.0)
     }))
 }
 

@@ -145,6 +145,8 @@ fn lin_space(
 }
 
 /// Fills the shape of `like` from `first` on: by `step`, or evenly up to `last` if that is 0.
+///
+/// ND4J counts it among its random ops, so it advances the stream.
 #[op(internal, legacy = "RANDOM/4")]
 fn linspace_like(
     like: &Tensor,
@@ -152,6 +154,7 @@ fn linspace_like(
     last: f64,
     #[default(0.0)] step: f64,
 ) -> Result<Tensor> {
+    crate::op::next_stream(like.count().known().unwrap_or(0));
     let even = (last - first) / (like.count().known().unwrap_or(0).max(2) - 1) as f64;
     progression(
         first,

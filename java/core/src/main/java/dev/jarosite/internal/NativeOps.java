@@ -71,4 +71,92 @@ public final class NativeOps {
 
   /** Returns type, rank and sizes for each output of the op in a call frame, end to end. */
   static native long[] shapes(long frame, int words);
+
+  /** Drops a graph, builder, session or program. Any later use of the handle throws. */
+  public static native void release(long handle);
+
+  /** Returns the handle of a new graph. */
+  public static native long graphNew();
+
+  /** Returns the number of nodes. They are numbered from 0, and are never removed. */
+  public static native int graphSize(long graph);
+
+  /** Returns the node of a name, or -1. */
+  public static native int graphFind(long graph, String name);
+
+  /** Returns a node's name. */
+  public static native String graphName(long graph, int node);
+
+  /** Returns a node's op. */
+  public static native String graphType(long graph, int node);
+
+  /** Returns wire type, rank and sizes for each output of a node, end to end; -1 is unknown. */
+  public static native long[] graphOutputs(long graph, int node);
+
+  /** Returns how many inputs, or outputs, an argument of a node's op stands for. */
+  public static native int graphListLength(long graph, int node, String argument, boolean input);
+
+  /** Adds all nodes of a GraphDef, or none. */
+  public static native void graphImport(long graph, byte[] graphDef, String prefix);
+
+  /** Returns the GraphDef. */
+  public static native byte[] graphExport(long graph);
+
+  /** Returns the graph in Graphviz's DOT. */
+  public static native String graphDot(long graph);
+
+  /** Returns the gradients' ports. The prefix may be empty, and so may {@code dx}. */
+  public static native int[] graphGradients(long graph, String prefix, int[] y, int[] x, int[] dx);
+
+  /**
+   * Adds a loop, and returns the ports of its results. The first nodes of the two other graphs are
+   * placeholders, one for each loop variable.
+   */
+  public static native int[] graphWhile(
+      long graph, String name, int[] inputs, long condition, int[] test, long body, int[] next);
+
+  /** Returns the handle of a builder. */
+  public static native long builderNew(long graph, String type, String name);
+
+  /** Adds one input, or one list of them. */
+  public static native void builderInput(long builder, int[] ports, boolean list);
+
+  /** Adds a node that must run first. */
+  public static native void builderControl(long builder, int node);
+
+  /** Sets the device. */
+  public static native void builderDevice(long builder, String device);
+
+  /** Sets an attribute of integers, floats, booleans, types or shapes. */
+  public static native void builderWords(
+      long builder, String name, boolean list, int kind, long[] words);
+
+  /** Sets an attribute of strings. */
+  public static native void builderStrings(
+      long builder, String name, boolean list, byte[][] values);
+
+  /** Sets an attribute to copies of the inputs of a call frame. */
+  static native void builderTensors(long builder, String name, boolean list, long frame, int words);
+
+  /** Adds the node and returns it. The handle is released, whether or not that succeeds. */
+  public static native int builderBuild(long builder);
+
+  /** Returns the handle of a session, which keeps its graph alive. */
+  public static native long sessionNew(long graph);
+
+  /** Runs a graph on the inputs of a call frame, one for each port in {@code feeds}. */
+  static native long[] sessionRun(
+      long session,
+      long frame,
+      int words,
+      int[] feeds,
+      int[] fetches,
+      int[] targets,
+      boolean profile);
+
+  /** Returns the handle of a list of engine ops, which a call frame can then run as one op. */
+  public static native long programNew(long[] words);
+
+  /** Returns the names of the TensorFlow ops that a graph can hold. */
+  public static native String[] graphOps();
 }

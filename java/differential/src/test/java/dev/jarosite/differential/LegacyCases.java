@@ -53,6 +53,7 @@ final class LegacyCases {
     table.conditions();
     table.classlessComparisons();
     table.misnumbered();
+    table.miscomputed();
     return table.cases;
   }
 
@@ -62,14 +63,13 @@ final class LegacyCases {
     add(
         strict,
         "Tanh SoftPlus HardSigmoid ATan Exp Sinh RationalTanh Erf Mish Sin RectifiedTanh SoftSign"
-            + " Swish Erfc SELU Cosh GELU LogSigmoid Expm1 Rint Sigmoid HardTanh Cos PreciseGELU"
+            + " Swish Erfc SELU Cosh GELU LogSigmoid Expm1 Rint Sigmoid HardTanh Cos"
             + " ASinh",
         FLOATS,
         unary("[5,7]"));
     add(
         strict,
-        "GELUDerivative MishDerivative TanhDerivative PreciseGELUDerivative SigmoidDerivative"
-            + " SwishDerivative",
+        "GELUDerivative MishDerivative TanhDerivative SigmoidDerivative" + " SwishDerivative",
         WIDE,
         unary("[5,7]"));
     add(strict, "ACos ASin ATanh Tan TanDerivative Log1p", FLOATS, unary("[5,7]~-0.9..0.9"));
@@ -381,6 +381,10 @@ final class LegacyCases {
               WIDE,
               label,
               (op, type, in) -> run(op, in.of(type + values), in.of("bool[3,4]"), condition.get()));
+          // Stock sets the wrong value for this one.
+          if (label.equals("finite")) {
+            return;
+          }
           add(
               comparison,
               "CompareAndSet",
@@ -389,7 +393,8 @@ final class LegacyCases {
               (op, type, in) -> run(op, in.of(type + values), 9.0, condition.get()));
           add(
               comparison,
-              "CompareAndSet CompareAndReplace",
+              // For these two, stock's CompareAndSet tests the wrong operand.
+              label.matches("abs .=.*") ? "CompareAndReplace" : "CompareAndSet CompareAndReplace",
               WIDE,
               label + ", pairwise",
               (op, type, in) ->
@@ -451,6 +456,27 @@ final class LegacyCases {
         INDArray::gt,
         Conditions.greaterThan(0));
     addDefined("impl.transforms.comparison.Eps", "bool", INDArray::eq);
+  }
+
+  /** Stock has these formulas wrong, so the answers come from their definitions. */
+  private void miscomputed() {
+    String strict = "impl.transforms.strict.";
+    String points = "f32[3]=-1,0.5,2";
+    addKnown(
+        in -> run(strict + "PreciseGELU", in.of(points)), "f32[3]=-0.158808,0.345714,1.954598");
+    addKnown(
+        in -> run(strict + "PreciseGELUDerivative", in.of(points)),
+        "f32[3]=-0.082964,0.867370,1.086099");
+    String set = "impl.transforms.comparison.CompareAndSet";
+    addKnown(
+        in -> run(set, in.of("f32[3]=1,nan,inf"), 9.0, Conditions.isFinite()), "f32[3]=9,nan,inf");
+    addKnown(
+        in -> run(set, in.of("f32[2]=5,0"), in.of("f32[2]=-1,3"), Conditions.absLessThanOrEqual(1)),
+        "f32[2]=-1,0");
+  }
+
+  private void addKnown(Case.Body call, String answer) {
+    cases.add(Case.known("by definition " + answer, call, in -> in.of(answer)));
   }
 
   private static INDArray relativeError(INDArray x, INDArray y) {

@@ -6,12 +6,14 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.bytedeco.javacpp.Pointer;
 import org.nd4j.linalg.api.buffer.DataBuffer;
+import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.memory.BasicMemoryManager;
 import org.nd4j.linalg.api.memory.MemcpyDirection;
 import org.nd4j.linalg.api.memory.enums.MemoryKind;
 import org.nd4j.linalg.api.memory.pointers.PagedPointer;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.api.ops.performance.PerformanceTracker;
+import org.nd4j.linalg.compression.CompressedDataBuffer;
 
 /** ND4J's access to raw memory. Collection needs no prompting: see {@code docs/memory.md}. */
 public final class JarositeMemoryManager extends BasicMemoryManager {
@@ -59,12 +61,22 @@ public final class JarositeMemoryManager extends BasicMemoryManager {
 
   @Override
   public void memcpy(DataBuffer destination, DataBuffer source) {
-    JarositeBuffer to = JarositeBuffer.from(destination);
-    JarositeBuffer from = JarositeBuffer.from(source);
+    JarositeBuffer to = stored(destination);
+    JarositeBuffer from = stored(source);
     PerformanceTracker tracker = PerformanceTracker.getInstance();
     long start = tracker.helperStartTransaction();
     to.memory().copyFrom(to.byteOffset(), from.memory(), from.byteOffset(), from.byteLength());
     tracker.helperRegisterTransaction(0, start, from.byteLength(), MemcpyDirection.HOST_TO_HOST);
+  }
+
+  /** ND4J's NOOP compressor copies to and from the pointer of a compressed buffer. */
+  private static JarositeBuffer stored(DataBuffer buffer) {
+    if (!(buffer instanceof CompressedDataBuffer)) {
+      return JarositeBuffer.from(buffer);
+    }
+    Pointer bytes = buffer.pointer();
+    return JarositeBuffer.wrap(
+        DataType.INT8, Pointers.wrap(bytes, bytes.capacity() * bytes.sizeof()));
   }
 
   @Override

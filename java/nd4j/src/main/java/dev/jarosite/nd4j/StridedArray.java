@@ -12,6 +12,7 @@ import org.nd4j.linalg.api.shape.LongShapeDescriptor;
 import org.nd4j.linalg.api.shape.Shape;
 import org.nd4j.linalg.indexing.INDArrayIndex;
 import org.nd4j.linalg.indexing.IntervalIndex;
+import org.nd4j.linalg.indexing.NDArrayIndex;
 import org.nd4j.linalg.indexing.NDArrayIndexAll;
 import org.nd4j.linalg.indexing.PointIndex;
 
@@ -172,6 +173,20 @@ abstract class StridedArray extends BaseNDArray {
   public long getLong(long... indices) {
     checkIndices(indices);
     return super.getLong(indices);
+  }
+
+  /** The superclass forgets a view's own offset. */
+  @Override
+  public INDArray getScalar(long... indices) {
+    if (!Operands.isStored(this) || indices.length != rank()) {
+      return super.getScalar(indices);
+    }
+    return get(Arrays.stream(indices).mapToObj(NDArrayIndex::point).toArray(INDArrayIndex[]::new));
+  }
+
+  @Override
+  public INDArray getScalar(int[] indices) {
+    return getScalar(Arrays.stream(indices).asLongStream().toArray());
   }
 
   @Override
