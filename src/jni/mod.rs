@@ -293,5 +293,7 @@ fn table_row(
         [Kind::Input, Kind::Int, Kind::Float].map(|kind| count(op.required(kind)));
     // SameDiff needs a count, and a derived `_bp` op has a gradient for each input of its op.
     let outputs = count(op.outputs.or_else(|| op.forward?.required(Kind::Input)));
-    format!("{name}\t{listing}\t{canonical}\t{index}\t{inputs}\t{outputs}\t{ints}\t{floats}")
+    let counts = format!("{inputs}\t{outputs}\t{ints}\t{floats}");
+    let changes_inputs = u8::from(op.changes_inputs);
+    format!("{name}\t{listing}\t{canonical}\t{index}\t{counts}\t{changes_inputs}")
 }

@@ -45,6 +45,8 @@ pub struct Op {
     pub(crate) internal: bool,
     /// Whether the body is one elementwise step, which may then write over its inputs.
     pub(crate) in_place: bool,
+    /// Whether ND4J defines it to write to its inputs, so that copies of them go stale.
+    pub changes_inputs: bool,
     /// For a derived `_bp` op, the op that it is the gradient of.
     pub forward: Option<&'static Op>,
     pub parameters: &'static [Parameter],
@@ -69,6 +71,7 @@ impl Op {
             legacy: "",
             internal: false,
             in_place: false,
+            changes_inputs: false,
             forward: Some(forward),
             parameters: &[],
             outputs: None,

@@ -50,7 +50,7 @@ fn parsed(code: &[i32], len: usize, format: i32) -> Result<(usize, f32, &[i32])>
 
 /// Sends `threshold` of each update that reaches it, up to `most` of them. Fewer than two are not
 /// worth a message, and none is sent.
-#[op(primitive)]
+#[op(primitive, changes_inputs)]
 fn encode_threshold(updates: &Tensor, threshold: f64, most: Option<usize>) -> Result<[Tensor; 2]> {
     let (len, threshold) = (length_of(updates)?, threshold as f32);
     with_float!(updates.dtype(), T => {
@@ -85,7 +85,7 @@ fn take_positions<T: Float>(updates: &mut [T], step: T, words: &mut [i32]) {
     }
 }
 
-#[op(primitive)]
+#[op(primitive, changes_inputs)]
 fn decode_threshold(updates: &Tensor, code: &Tensor) -> Result<Tensor> {
     if is_dry_run() {
         return Ok(updates.spec().into());
@@ -109,7 +109,7 @@ fn decode_threshold(updates: &Tensor, code: &Tensor) -> Result<Tensor> {
 }
 
 /// Yields the updates, the code, and how many updates it sends.
-#[op(primitive)]
+#[op(primitive, changes_inputs)]
 fn encode_bitmap(updates: &Tensor, threshold: f64) -> Result<[Tensor; 3]> {
     let (len, threshold) = (length_of(updates)?, threshold as f32);
     let code = Spec::new(DType::I32, dims![HEADER + len / PER_WORD + 1]);
@@ -150,7 +150,7 @@ fn take_bits<T: Float>(updates: &mut [T], step: T) -> i32 {
     word
 }
 
-#[op(primitive)]
+#[op(primitive, changes_inputs)]
 fn decode_bitmap(updates: &Tensor, code: &Tensor) -> Result<Tensor> {
     if is_dry_run() {
         return Ok(updates.spec().into());

@@ -12,6 +12,7 @@ pub struct Options {
     legacy: String,
     internal: bool,
     in_place: bool,
+    changes_inputs: bool,
     bp: Option<String>,
     pub outputs: Option<Expr>,
     pub method: bool,
@@ -43,6 +44,7 @@ impl Options {
             "legacy" => self.legacy = text()?,
             "internal" => self.internal = true,
             "in_place" => self.in_place = true,
+            "changes_inputs" => self.changes_inputs = true,
             "method" => self.method = true,
             "primitive" => self.primitive = true,
             "outputs" => self.outputs = Some(meta.value()?.parse()?),
@@ -132,6 +134,7 @@ impl Declaration {
             legacy,
             internal,
             in_place,
+            changes_inputs,
             ..
         } = &self.options;
         let own_name = self.function.sig.ident.to_string();
@@ -162,6 +165,7 @@ impl Declaration {
                 legacy: #legacy,
                 internal: #internal,
                 in_place: #in_place,
+                changes_inputs: #changes_inputs,
                 forward: None,
                 #fields
             };

@@ -283,7 +283,7 @@ impl Training<'_> {
 
 /// Predicts a word from one other, or from the inferred vector. The inputs are that other word and
 /// then the fields of [`Training`].
-#[op(primitive, outputs = 12)]
+#[op(primitive, changes_inputs, outputs = 12)]
 fn skipgram(
     inputs: &[Tensor],
     _threads: Option<i64>,
@@ -320,7 +320,7 @@ fn skipgram(
 
 /// Predicts a word from the mean of its [`Context`] and of the inferred vector. Without
 /// `trains_words`, only the vectors of labels change.
-#[op(primitive, outputs = 15)]
+#[op(primitive, changes_inputs, outputs = 15)]
 fn cbow(
     inputs: &[Tensor],
     _threads: Option<i64>,

@@ -80,19 +80,35 @@ fn differs<T: Number>(x: T, y: T, #[default(0.0)] tolerance: T) -> bool {
 }
 
 /// Both differ from `falsehood`.
-#[row(name = "boolean_and", legacy = "SCALAR_BOOL/7 PAIRWISE_BOOL/7")]
+#[row(internal, legacy = "SCALAR_BOOL/7 PAIRWISE_BOOL/7")]
 fn and<T: Number>(x: T, y: T, #[default(0.0)] falsehood: T) -> bool {
     (x != falsehood) & (y != falsehood)
 }
 
-#[row(name = "boolean_or", legacy = "SCALAR_BOOL/8 PAIRWISE_BOOL/8")]
+#[row(internal, legacy = "SCALAR_BOOL/8 PAIRWISE_BOOL/8")]
 fn or<T: Number>(x: T, y: T, #[default(0.0)] falsehood: T) -> bool {
     (x != falsehood) | (y != falsehood)
 }
 
-#[row(name = "boolean_xor", legacy = "SCALAR_BOOL/9 PAIRWISE_BOOL/9")]
+#[row(internal, legacy = "SCALAR_BOOL/9 PAIRWISE_BOOL/9")]
 fn xor<T: Number>(x: T, y: T, #[default(0.0)] falsehood: T) -> bool {
     (x != falsehood) ^ (y != falsehood)
+}
+
+/// ND4J's named forms of the three answer in the type of their first input.
+#[op]
+fn boolean_and(x: &Tensor, y: &Tensor) -> Result<Tensor> {
+    x.and(y, 0.0)?.to(x.dtype())
+}
+
+#[op]
+fn boolean_or(x: &Tensor, y: &Tensor) -> Result<Tensor> {
+    x.or(y, 0.0)?.to(x.dtype())
+}
+
+#[op]
+fn boolean_xor(x: &Tensor, y: &Tensor) -> Result<Tensor> {
+    x.xor(y, 0.0)?.to(x.dtype())
 }
 
 #[row(name = "boolean_not", legacy = "TRANSFORM_BOOL/7")]

@@ -34,8 +34,9 @@ public final class Call {
   private int words = SPENT;
   private int scratchWords;
   private Memory[] operands = new Memory[16];
-  private boolean[] isOutput = new boolean[16];
+  private boolean[] isWritten = new boolean[16];
   private int operandCount;
+  private boolean changesInputs;
 
   private Call() {
     allocateFrame(FIRST_CAPACITY_WORDS);
@@ -52,6 +53,7 @@ public final class Call {
     call.frame.putLong(0, op.index());
     call.words = HEADER_WORDS;
     call.scratchWords = 1;
+    call.changesInputs = op.changesInputs();
     return call.random(0, 0);
   }
 
@@ -165,7 +167,7 @@ public final class Call {
     long bytes = 0;
     if (memory != null) {
       memory.checkRange(offset, 0);
-      remember(memory, role == OUTPUT);
+      remember(memory, role == OUTPUT || changesInputs);
       address = memory.address() + offset;
       bytes = memory.size() - offset;
     }
@@ -206,13 +208,13 @@ public final class Call {
     frame = NativeOps.window(frameMemory.address(), bytes).order(ByteOrder.nativeOrder());
   }
 
-  private void remember(Memory memory, boolean output) {
+  private void remember(Memory memory, boolean written) {
     if (operandCount == operands.length) {
       operands = Arrays.copyOf(operands, 2 * operandCount);
-      isOutput = Arrays.copyOf(isOutput, 2 * operandCount);
+      isWritten = Arrays.copyOf(isWritten, 2 * operandCount);
     }
     operands[operandCount] = memory;
-    isOutput[operandCount++] = output;
+    isWritten[operandCount++] = written;
   }
 
   private int finish() {
@@ -230,7 +232,7 @@ public final class Call {
 
   private void unpin(int pinned) {
     for (int i = 0; i < pinned; i++) {
-      operands[i].unpin(isOutput[i]);
+      operands[i].unpin(isWritten[i]);
     }
     forgetOperands();
   }

@@ -12,6 +12,7 @@ public final class Op {
   private final int outputs;
   private final int integers;
   private final int floats;
+  private final boolean changesInputs;
 
   private Op(String name, String kind, String canonicalName, int... numbers) {
     this.name = name;
@@ -22,11 +23,12 @@ public final class Op {
     this.outputs = numbers[2];
     this.integers = numbers[3];
     this.floats = numbers[4];
+    this.changesInputs = numbers[5] != 0;
   }
 
   static Op parse(String row) {
     String[] fields = row.split("\t", -1);
-    int[] numbers = new int[5];
+    int[] numbers = new int[6];
     for (int i = 0; i < numbers.length; i++) {
       numbers[i] = Integer.parseInt(fields[3 + i]);
     }
@@ -34,7 +36,7 @@ public final class Op {
   }
 
   static Op missing(String name) {
-    return new Op(name, "missing", name, MISSING, -1, -1, -1, -1);
+    return new Op(name, "missing", name, MISSING, -1, -1, -1, -1, 0);
   }
 
   /** Returns the name that this entry was listed or asked for under. */
@@ -75,6 +77,10 @@ public final class Op {
   /** Returns the number of required floating-point arguments. */
   public int floats() {
     return floats;
+  }
+
+  boolean changesInputs() {
+    return changesInputs;
   }
 
   int index() {
