@@ -3,6 +3,7 @@
 mod autodiff;
 mod prelude;
 
+pub mod check;
 pub mod compression;
 pub mod embedding;
 pub mod index;

@@ -3,7 +3,7 @@
 
 pub(super) use super::autodiff::gradients;
 pub(super) use super::reduce::Over;
-pub(super) use super::shape::{Axes, full, iota, joined, stacked, zeros};
+pub(super) use super::shape::{Axes, Setting, full, iota, joined, stacked, zeros};
 pub(super) use crate::cpu::{Scratch, simd, threads};
 pub(super) use crate::dim::dims;
 pub(super) use crate::dtype::{with_bits, with_float, with_number};

@@ -12,6 +12,12 @@ pub fn checked_indices(indices: &Tensor, size: usize) -> Result<Values<i64>> {
     }
 }
 
+/// The least size that holds all the indices.
+pub fn count_named(indices: &Tensor) -> Result<Dim> {
+    let highest = indices.values::<i64>()?.iter().copied().max();
+    Dim::checked(highest.map_or(0, |index| index.max(-1).saturating_add(1)))
+}
+
 /// The shape of x with that of the indices in place of an axis.
 fn taken_dims(x: &Tensor, indices: &Tensor, axis: usize) -> Dims {
     [&x.dims()[..axis], indices.dims(), &x.dims()[axis + 1..]]
@@ -88,9 +94,11 @@ pub enum Combine {
     Divide,
     Max,
     Min,
+    SubtractFrom,
+    DivideInto,
 }
 
-choice!(Combine: Replace, Add, Subtract, Multiply, Divide, Max, Min);
+choice!(Combine: Replace, Add, Subtract, Multiply, Divide, Max, Min, SubtractFrom, DivideInto);
 
 impl Combine {
     fn apply<T: Number>(self, values: &mut [T], updates: &[T]) {
@@ -105,13 +113,16 @@ impl Combine {
             Self::Divide => each(values, updates, T::over),
             Self::Max => each(values, updates, T::at_least),
             Self::Min => each(values, updates, T::at_most),
+            Self::SubtractFrom => each(values, updates, |value, update| update.minus(value)),
+            Self::DivideInto => each(values, updates, |value, update| update.over(value)),
         }
     }
 }
 
 /// x with `updates` combined, in order, into the positions of an axis that `indices` name.
 ///
-/// The updates have the shape that `take` would give. Only adding has a gradient.
+/// The updates have the shape that `take` would give. Only adding, subtracting and replacing
+/// have a gradient.
 #[op(internal, method, grad_with = put_gradient)]
 pub fn put(
     x: &Tensor,
@@ -123,19 +134,70 @@ pub fn put(
     let axis = x.axis(axis)?;
     updates.expect_dims("updates", &taken_dims(x, indices, axis))?;
     kernel(x.spec(), |output| {
-        let [_, size, inner] = around(output.sizes(), axis);
-        let indices = checked_indices(indices, size)?;
+        let indices = checked_indices(indices, output.sizes()[axis])?;
         output.assign(x.array()?)?;
-        with_number!(x.dtype(), T => {
+        combine_into(output, &indices, updates.array()?, axis, combine)
+    })
+}
+
+/// Does the work of [`put`] on a table where it lies. The indices must have been checked.
+pub fn combine_into(
+    table: &mut Output,
+    indices: &[i64],
+    updates: &Array,
+    axis: usize,
+    combine: Combine,
+) -> Result<()> {
+    if table.dtype() == DType::Utf8 {
+        ensure!(
+            updates.dtype() == DType::Utf8 && combine == Combine::Replace,
+            "wanted strings to replace strings, got {} to {combine:?}",
+            updates.dtype()
+        );
+        return table.as_bits(|keys| combine_into(keys, indices, &updates.bits(), axis, combine));
+    }
+    let [_, size, inner] = around(table.sizes(), axis);
+    let computed = table.dtype().computed();
+    if table.is_empty() {
+        return Ok(());
+    }
+    if table.dtype() == computed && table.layout().is_dense() {
+        return with_number!(computed, T => {
             let (updates, span) = (updates.values::<T>()?, indices.len() * inner);
-            threads::rows(&mut output.values_mut::<T>()?, size * inner, span, |outer, values| {
-                for (&index, update) in zip(&*indices, updates[outer * span..].chunks_exact(inner)) {
+            threads::rows(&mut table.values_mut::<T>()?, size * inner, span, |outer, values| {
+                for (&index, update) in zip(indices, updates[outer * span..].chunks_exact(inner)) {
                     combine.apply(&mut values[index as usize * inner..][..inner], update);
                 }
                 Ok(())
             })
+        });
+    }
+    if indices.len() >= size / 16 {
+        let mut converted = table.duplicated(computed)?.into_output();
+        combine_into(&mut converted, indices, updates, axis, combine)?;
+        return table.assign(&converted);
+    }
+    // Converting the whole table would cost more than converting the few slices that change.
+    let mut sizes = table.sizes().to_vec();
+    sizes[axis] = indices.len();
+    let updates = updates.reshaped(&sizes)?;
+    indices
+        .iter()
+        .enumerate()
+        .try_for_each(|(position, &index)| {
+            table.through(
+                |all| all.sliced(axis, index as usize, 1, 1),
+                |slice| {
+                    combine_into(
+                        slice,
+                        &[0],
+                        &updates.sliced(axis, position, 1, 1)?,
+                        axis,
+                        combine,
+                    )
+                },
+            )
         })
-    })
 }
 
 fn put_gradient(
@@ -146,16 +208,27 @@ fn put_gradient(
     axis: i64,
     combine: Combine,
 ) -> Result<Gradients> {
-    ensure!(
-        combine == Combine::Add,
-        "wanted an update that has a gradient, got {combine:?}"
-    );
     let gradient = back.gradient(0);
-    Ok(vec![
-        Some(gradient.clone()),
-        None,
-        Some(gradient.take(indices, axis)?),
-    ])
+    let taken = gradient.take(indices, axis)?;
+    let (of_table, of_updates) = match combine {
+        Combine::Add => (gradient.clone(), taken),
+        Combine::Subtract => (gradient.clone(), taken.neg()?),
+        Combine::Replace => {
+            let cleared = gradient.put(indices, &taken.zeros_like()?, axis, combine)?;
+            (cleared, taken.mul(are_last(indices, gradient, axis))?)
+        }
+        _ => bail!("an update by {combine:?} has no gradient"),
+    };
+    Ok(vec![Some(of_table), None, Some(of_updates)])
+}
+
+/// Whether each index is the last to name its position, in a shape that broadcasts to the updates'.
+fn are_last(indices: &Tensor, x: &Tensor, axis: i64) -> Result<Tensor> {
+    let turns = iota(indices.count(), DType::I64)?.reshaped_like(indices)?;
+    let last_turns =
+        zeros(DType::I64, [x.dim(axis)?])?.put(indices, &turns, 0, Combine::Replace)?;
+    let are_last = last_turns.take(indices, 0)?.eq(turns)?;
+    (x.axis(axis)? + 1..x.rank()).try_fold(are_last, |mask, _| mask.expanded(-1))
 }
 
 /// The axis is a third input or the first integer. Without a second input, the other integers are
