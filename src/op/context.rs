@@ -64,6 +64,16 @@ pub fn with_stream<R>(stream: &mut Stream, body: impl FnOnce() -> R) -> R {
     result
 }
 
+/// The stream as it stands, without drawing from it.
+pub fn current_stream() -> Stream {
+    STREAM.get()
+}
+
+/// Makes later draws, the caller's included, come from another stream.
+pub fn switch_stream(stream: Stream) {
+    STREAM.set(stream);
+}
+
 /// The stream for a kernel that fills so many elements. The next kernel gets another.
 pub fn next_stream(count: usize) -> Stream {
     STREAM.replace(STREAM.get().advanced(count))

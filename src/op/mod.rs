@@ -16,7 +16,7 @@ pub use table::{Entry, Listing, by_index, entries, find};
 pub use tape::{Backward, Gradients, Node, Recording};
 
 pub(crate) use arguments::choice;
-pub(crate) use context::{callers_output, next_stream};
+pub(crate) use context::{callers_output, current_stream, next_stream, switch_stream};
 pub(crate) use kernel::{elementwise, kernel, kernels, view};
 pub(crate) use row::{Row, call_row};
 pub(crate) use tape::{begin_node, end_node, trace};

@@ -6,13 +6,16 @@ mod prelude;
 pub mod check;
 pub mod compression;
 pub mod embedding;
+pub mod image;
 pub mod index;
 pub mod linear;
+pub mod list;
 pub mod math;
 pub mod nn;
 pub mod random;
 pub mod reduce;
 pub mod shape;
+pub mod strings;
 pub mod window;
 
 pub(crate) use autodiff::backprop;

@@ -1,3 +1,5 @@
 //! Random ops.
 
+pub mod distribution;
+pub mod sample;
 pub mod stream;

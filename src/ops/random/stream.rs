@@ -9,7 +9,10 @@ use crate::ops::prelude::*;
 /// Fills the shape of `like` with `draw(stream, index)`, and advances the stream.
 ///
 /// As in ND4J, the index runs through memory for an array in f order, and otherwise in c order.
-fn fill<T: Float>(like: &Tensor, draw: impl Fn(Stream, usize) -> T + Sync) -> Result<Tensor> {
+pub(super) fn fill<T: Float>(
+    like: &Tensor,
+    draw: impl Fn(Stream, usize) -> T + Sync,
+) -> Result<Tensor> {
     let is_f_order = |x: &Tensor| {
         Ok(!x.array()?.layout().is_dense() && x.transposed()?.array()?.layout().is_dense())
     };

@@ -61,6 +61,10 @@ final class CustomOpCatalog {
                 .build());
       }
     }
+    // SameDiff runs this op itself, but needs its hash to save and load a graph.
+    descriptors.put(
+        "invoke",
+        CustomOpDescriptor.builder().hash(hash("invoke")).numInputs(2).numOutputs(2).build());
     return Collections.unmodifiableMap(descriptors);
   }
 }

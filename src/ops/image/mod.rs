@@ -1,0 +1,6 @@
+//! Ops on images, whose channels come last unless an argument says otherwise.
+
+pub mod boxes;
+pub mod color;
+mod resample;
+pub mod resize;
