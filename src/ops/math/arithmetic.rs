@@ -33,7 +33,7 @@ fn div<T: Number>(x: T, y: T) -> T {
     x.over(y)
 }
 
-#[op(twin = "realdiv_bp")]
+#[op(twin = "realdiv_bp", outputs = 2)]
 fn divide_bp(x: &Tensor, y: &Tensor, gradient: &Tensor) -> Result<Vec<Tensor>> {
     let inputs = [x.clone(), y.clone()];
     gradients(&inputs, std::slice::from_ref(gradient), |x| {

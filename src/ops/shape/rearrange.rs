@@ -1,6 +1,7 @@
 //! Ops that put the same elements in other places.
 
 use super::reshape::{reshape, tile};
+use super::slice::{gradient_of, merged_front};
 use crate::ops::index::take::Combine;
 use crate::ops::prelude::*;
 
@@ -47,12 +48,8 @@ fn tile_to_shape(x: &Tensor, shape: &[Dim]) -> Result<Tensor> {
 
 /// ND4J may leave the shape out, since the gradient has it.
 #[op]
-fn tile_to_shape_bp(x: &Tensor, gradient: &Tensor) -> Result<Vec<Tensor>> {
-    gradients(
-        std::slice::from_ref(x),
-        std::slice::from_ref(gradient),
-        |x| Ok(vec![tile_to_shape(&x[0], gradient.dims())?]),
-    )
+fn tile_to_shape_bp(x: &Tensor, gradient: &Tensor) -> Result<Tensor> {
+    gradient_of(x, gradient, |x| tile_to_shape(x, gradient.dims()))
 }
 
 fn rolled(x: &Tensor, axis: i64, shift: i64) -> Result<Tensor> {
@@ -121,7 +118,7 @@ pub fn reverse_sequence(
         .add(source)?;
     let step_axis = step_axis + i64::from(step_axis < batch_axis);
     let leading = x.moved(batch_axis, 0)?.moved(step_axis, 1)?;
-    super::slice::merged_front(&leading, 2)?
+    merged_front(&leading, 2)?
         .take(&rows, 0)?
         .moved(1, step_axis)?
         .moved(0, batch_axis)

@@ -34,7 +34,7 @@ fn bounds(inputs: &[Tensor], ints: &[i64]) -> Result<Vec<i64>> {
 }
 
 /// Takes the start on each axis and then the size on each, with -1 for all that is left.
-#[op(bp)]
+#[op]
 fn slice(x: &Tensor, inputs: &[Tensor], ints: &[i64]) -> Result<Tensor> {
     let (bounds, rank) = (bounds(inputs, ints)?, x.rank());
     ensure!(
@@ -52,6 +52,15 @@ fn slice(x: &Tensor, inputs: &[Tensor], ints: &[i64]) -> Result<Tensor> {
             count => x.narrowed(axis as i64, start, Dim::checked(count)?),
         }
     })
+}
+
+/// The gradient comes after the bounds.
+#[op]
+fn slice_bp(x: &Tensor, inputs: &[Tensor], ints: &[i64]) -> Result<Tensor> {
+    let Some((gradient, bounds)) = inputs.split_last() else {
+        bail!("wanted a gradient, got 1 input")
+    };
+    gradient_of(x, gradient, |x| slice(x, bounds, ints))
 }
 
 /// Python's `begin:end:step` on an axis.
@@ -78,7 +87,7 @@ fn ranged(x: &Tensor, axis: i64, [begin, end]: [Option<i64>; 2], step: i64) -> R
 
 /// Python's indexing, as TensorFlow encodes it: lists of begins, ends and strides, and masks in
 /// which bit i says that entry i has no begin, is `...`, has no end, is a new axis, or is one index.
-#[op(alias = "stridedslice", bp)]
+#[op(alias = "stridedslice")]
 fn strided_slice(
     x: &Tensor,
     inputs: &[Tensor],
@@ -127,6 +136,45 @@ fn strided_slice(
         }
     }
     Ok(x)
+}
+
+/// The gradient comes before the bounds.
+#[op]
+fn strided_slice_bp(
+    x: &Tensor,
+    gradient: &Tensor,
+    inputs: &[Tensor],
+    no_begin: i64,
+    ellipsis: i64,
+    no_end: i64,
+    new_axis: i64,
+    single: i64,
+    ints: &[i64],
+) -> Result<Tensor> {
+    gradient_of(x, gradient, |x| {
+        strided_slice(
+            x, inputs, no_begin, ellipsis, no_end, new_axis, single, ints,
+        )
+    })
+}
+
+/// The gradient of a function that only moves elements, of which x gives just the shape and type.
+/// So x may hold integers.
+pub fn gradient_of(
+    x: &Tensor,
+    gradient: &Tensor,
+    forward: impl Fn(&Tensor) -> Result<Tensor>,
+) -> Result<Tensor> {
+    let dtype = if x.dtype().is_float() {
+        x.dtype()
+    } else {
+        DType::F64
+    };
+    let like = zeros(dtype, [])?.broadcast_like(x)?;
+    let all = gradients(&[like], std::slice::from_ref(gradient), |x| {
+        Ok(vec![forward(&x[0])?])
+    })?;
+    all[0].to(x.dtype())
 }
 
 /// ND4J's `get`. Each index is a vector: its kind (a point, an interval, all or a new axis), two
