@@ -11,6 +11,7 @@ import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.api.ops.CustomOp;
 import org.nd4j.linalg.api.ops.OpContext;
 import org.nd4j.linalg.api.ops.impl.shape.Concat;
+import org.nd4j.linalg.api.ops.impl.shape.Create;
 import org.nd4j.linalg.api.rng.Random;
 import org.nd4j.linalg.api.shape.LongShapeDescriptor;
 import org.nd4j.linalg.exception.ND4JIllegalStateException;
@@ -163,7 +164,8 @@ final class CustomCall {
 
   /**
    * The engine knows no orders and no shapeless arrays. As on stock, an output that has the first
-   * input's shape takes after it in both, and so does a concatenation.
+   * input's shape takes after it in both, and so does a concatenation. {@code Create} names its
+   * order.
    */
   private LongShapeDescriptor describe(DataType type, long[] shape) {
     INDArray first = inputs.isEmpty() ? null : inputs.get(0);
@@ -176,7 +178,8 @@ final class CustomCall {
             && first.ordering() == 'f'
             && type != DataType.UTF8
             && (op instanceof Concat || Arrays.equals(shape, first.shape()));
-    char order = fortran ? 'f' : 'c';
+    boolean askedFor = op instanceof Create && op.numIArguments() > 0 && op.getIArgument(0) == 'f';
+    char order = fortran || askedFor ? 'f' : 'c';
     return LongShapeDescriptor.fromShape(
         shape, Layouts.denseStrides(shape, order), 1, order, type, empty);
   }
