@@ -5,6 +5,7 @@ val stock by configurations.creating
 dependencies {
     testImplementation(project(":nd4j"))
     testImplementation(libs.dl4j.nn)
+    testImplementation(libs.dl4j.nlp)
     testRuntimeOnly(libs.slf4j.nop)
 
     val platform = rootProject.extra["platform"] as String
@@ -12,7 +13,14 @@ dependencies {
     stock(variantOf(libs.nd4j.stock) { classifier(platform) })
     stock(variantOf(libs.openblas) { classifier(platform) })
     stock(libs.dl4j.nn)
+    stock(libs.dl4j.nlp)
     stock(libs.slf4j.nop)
+}
+
+// Word2Vec needs neither, and they bring hundreds of megabytes of native libraries.
+configurations.configureEach {
+    exclude(module = "deeplearning4j-core")
+    exclude(module = "jfasttext")
 }
 
 // Deprecated calls are still calls that users make.

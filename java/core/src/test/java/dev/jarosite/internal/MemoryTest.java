@@ -108,6 +108,11 @@ class MemoryTest {
                 Call.begin(OpTable.named("TRANSFORM_ANY/0"))
                     .scalarInput(ElementType.INT32, 2)
                     .output(ElementType.FLOAT, memory, 0, shape, strides)
+                    .execute(),
+            () ->
+                Call.begin(OpTable.named("encode_threshold"))
+                    .input(ElementType.FLOAT, memory, 0, shape, strides)
+                    .floating(0.5)
                     .execute());
     for (Runnable write : writes) {
       long before = memory.version();

@@ -53,6 +53,11 @@ class DifferentialTest {
   }
 
   @TestFactory
+  Stream<DynamicTest> embeddings() throws Exception {
+    return tests("embeddings");
+  }
+
+  @TestFactory
   Stream<DynamicTest> badInput() throws Exception {
     return tests("refusals");
   }

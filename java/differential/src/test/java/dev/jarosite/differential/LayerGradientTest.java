@@ -19,7 +19,7 @@ class LayerGradientTest {
   @TestFactory
   Stream<DynamicTest> layers() {
     return Networks.all().stream()
-        .map(spec -> dynamicTest(spec.name, () -> assertTrue(passes(spec))));
+        .map(spec -> dynamicTest(spec.name, () -> assertTrue(passes(spec), spec.name)));
   }
 
   static boolean passes(Networks.Network spec) {

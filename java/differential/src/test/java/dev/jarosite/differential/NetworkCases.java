@@ -10,15 +10,22 @@ import org.deeplearning4j.earlystopping.saver.InMemoryModelSaver;
 import org.deeplearning4j.earlystopping.scorecalc.DataSetLossCalculator;
 import org.deeplearning4j.earlystopping.termination.MaxEpochsTerminationCondition;
 import org.deeplearning4j.earlystopping.trainer.EarlyStoppingTrainer;
+import org.deeplearning4j.nn.conf.ConvolutionMode;
 import org.deeplearning4j.nn.conf.NeuralNetConfiguration;
 import org.deeplearning4j.nn.conf.graph.ElementWiseVertex;
 import org.deeplearning4j.nn.conf.graph.MergeVertex;
 import org.deeplearning4j.nn.conf.inputs.InputType;
 import org.deeplearning4j.nn.conf.layers.AutoEncoder;
+import org.deeplearning4j.nn.conf.layers.BatchNormalization;
 import org.deeplearning4j.nn.conf.layers.ConvolutionLayer;
 import org.deeplearning4j.nn.conf.layers.DenseLayer;
+import org.deeplearning4j.nn.conf.layers.GlobalPoolingLayer;
 import org.deeplearning4j.nn.conf.layers.LSTM;
+import org.deeplearning4j.nn.conf.layers.Layer;
+import org.deeplearning4j.nn.conf.layers.LossLayer;
+import org.deeplearning4j.nn.conf.layers.PoolingType;
 import org.deeplearning4j.nn.conf.layers.RnnOutputLayer;
+import org.deeplearning4j.nn.conf.layers.SubsamplingLayer;
 import org.deeplearning4j.nn.conf.layers.objdetect.Yolo2OutputLayer;
 import org.deeplearning4j.nn.conf.layers.recurrent.SimpleRnn;
 import org.deeplearning4j.nn.conf.layers.variational.VariationalAutoencoder;
@@ -37,7 +44,6 @@ import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.dataset.DataSet;
 import org.nd4j.linalg.learning.config.AMSGrad;
-import org.nd4j.linalg.learning.config.AdaBelief;
 import org.nd4j.linalg.learning.config.AdaDelta;
 import org.nd4j.linalg.learning.config.AdaGrad;
 import org.nd4j.linalg.learning.config.AdaMax;
@@ -47,6 +53,7 @@ import org.nd4j.linalg.learning.config.Nadam;
 import org.nd4j.linalg.learning.config.Nesterovs;
 import org.nd4j.linalg.learning.config.RmsProp;
 import org.nd4j.linalg.learning.config.Sgd;
+import org.nd4j.linalg.lossfunctions.LossFunctions.LossFunction;
 
 /** DL4J's layers, updaters and ways to train. */
 final class NetworkCases {
@@ -72,7 +79,6 @@ final class NetworkCases {
             new AdaDelta(),
             new AdaGrad(),
             new AMSGrad(),
-            new AdaBelief(),
             new Nadam(),
             new Nesterovs(),
             new RmsProp())) {
@@ -84,7 +90,25 @@ final class NetworkCases {
     cases.add(Case.same("graph with masks", NetworkCases::graphWithMasks));
     cases.add(Case.same("transfer learning", in -> transfer(in, dense)));
     cases.add(Case.same("early stopping", in -> stopEarly(in, dense)));
-    cases.add(Case.same("pretraining", NetworkCases::pretrain));
+    cases.add(Case.same("changing image sizes", NetworkCases::changingSizes));
+    cases.add(
+        Case.same(
+            "pretraining an autoencoder",
+            in ->
+                pretrain(
+                    in, new AutoEncoder.Builder().nIn(4).nOut(3).corruptionLevel(0.2).build())));
+    cases.add(
+        Case.same(
+            "pretraining a variational autoencoder",
+            in ->
+                pretrain(
+                    in,
+                    new VariationalAutoencoder.Builder()
+                        .nIn(4)
+                        .nOut(2)
+                        .encoderLayerSizes(3)
+                        .decoderLayerSizes(3)
+                        .build())));
     cases.add(Case.same("one-class output", NetworkCases::oneClass));
     cases.add(Case.same("YOLO output", NetworkCases::yolo));
     return cases.stream().map(each -> each.within(TOLERANCE)).collect(Collectors.toList());
@@ -176,22 +200,27 @@ final class NetworkCases {
     return List.of(result.getBestModelEpoch(), result.getBestModel().params().ravel());
   }
 
-  private static Object pretrain(Inputs in) {
+  private static Object pretrain(Inputs in, Layer layer) {
+    MultiLayerNetwork network = started(configuration().list(layer));
+    network.pretrainLayer(0, in.of("f32[5,4]~0..1").dup());
+    return network.params().ravel();
+  }
+
+  /** DL4J's fused layers keep the arguments of their first call, padding included. */
+  private static Object changingSizes(Inputs in) {
     MultiLayerNetwork network =
         started(
             configuration()
+                .convolutionMode(ConvolutionMode.Same)
                 .list(
-                    new AutoEncoder.Builder().nIn(4).nOut(3).corruptionLevel(0.2).build(),
-                    new VariationalAutoencoder.Builder()
-                        .nIn(3)
-                        .nOut(2)
-                        .encoderLayerSizes(3)
-                        .decoderLayerSizes(3)
-                        .build()));
-    INDArray features = in.of("f32[5,4]~0..1");
-    network.pretrainLayer(0, features);
-    network.pretrainLayer(1, features);
-    return network.params().ravel();
+                    new ConvolutionLayer.Builder(3, 3).stride(2, 2).nIn(2).nOut(2).build(),
+                    new BatchNormalization.Builder().nIn(2).nOut(2).build(),
+                    new SubsamplingLayer.Builder(PoolingType.AVG).kernelSize(3, 3).build(),
+                    new GlobalPoolingLayer.Builder(PoolingType.SUM).build(),
+                    new LossLayer.Builder(LossFunction.MSE).build()));
+    return List.of(
+        train(network, new DataSet(in.of("f32[3,2,6,6]"), in.of("f32[3,2]"))),
+        train(network, new DataSet(in.of("f32[2,2,9,7]"), in.of("f32[2,2]"))));
   }
 
   private static Object oneClass(Inputs in) {

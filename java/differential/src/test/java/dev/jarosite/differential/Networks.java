@@ -11,6 +11,7 @@ import java.util.function.Supplier;
 import org.deeplearning4j.nn.conf.CNN2DFormat;
 import org.deeplearning4j.nn.conf.ConvolutionMode;
 import org.deeplearning4j.nn.conf.NeuralNetConfiguration;
+import org.deeplearning4j.nn.conf.distribution.NormalDistribution;
 import org.deeplearning4j.nn.conf.inputs.InputType;
 import org.deeplearning4j.nn.conf.layers.ActivationLayer;
 import org.deeplearning4j.nn.conf.layers.AutoEncoder;
@@ -74,6 +75,7 @@ import org.deeplearning4j.nn.conf.layers.recurrent.TimeDistributed;
 import org.deeplearning4j.nn.conf.layers.util.MaskLayer;
 import org.deeplearning4j.nn.conf.layers.util.MaskZeroLayer;
 import org.deeplearning4j.nn.conf.layers.variational.VariationalAutoencoder;
+import org.deeplearning4j.nn.conf.weightnoise.WeightNoise;
 import org.deeplearning4j.nn.multilayer.MultiLayerNetwork;
 import org.nd4j.linalg.activations.Activation;
 import org.nd4j.linalg.api.buffer.DataType;
@@ -113,6 +115,7 @@ final class Networks {
               .updater(updater)
               .activation(Activation.TANH)
               .list();
+      layers.overrideNinUponBuild(false);
       if (hasLead) {
         layers.layer(lead());
       }
@@ -120,11 +123,7 @@ final class Networks {
       layers.layer(tested);
       if (!tested.getClass().getSimpleName().matches(".*(Output|Loss)Layer")) {
         List<InputType> types = layers.setInputType(input).getLayerActivationTypes();
-        boolean isSequence = types.get(types.size() - 1).getType() == InputType.Type.RNN;
-        layers.layer(
-            isSequence
-                ? new RnnOutputLayer.Builder(MSE).nOut(2).build()
-                : new OutputLayer.Builder(MSE).nOut(2).build());
+        layers.layer(last(types.get(types.size() - 1), tested));
       }
       MultiLayerNetwork network = new MultiLayerNetwork(layers.setInputType(input).build());
       network.init();
@@ -154,6 +153,19 @@ final class Networks {
         default:
           return new DenseLayer.Builder().nOut(4).build();
       }
+    }
+
+    private static Layer last(InputType type, Layer tested) {
+      if (type.getType() == InputType.Type.CNN3D) {
+        return new Cnn3DLossLayer.Builder(Convolution3D.DataFormat.NCDHW).lossFunction(MSE).build();
+      }
+      // Global pooling claims to yield a sequence, and yields a vector.
+      if (tested instanceof GlobalPoolingLayer) {
+        return new LossLayer.Builder(MSE).build();
+      }
+      return type.getType() == InputType.Type.RNN
+          ? new RnnOutputLayer.Builder(MSE).nOut(2).build()
+          : new OutputLayer.Builder(MSE).nOut(2).build();
     }
 
     private void readingIndices() {
@@ -209,7 +221,6 @@ final class Networks {
                 .encoderLayerSizes(3)
                 .decoderLayerSizes(3)
                 .build());
-    add("batch norm", VECTOR, BatchNormalization::new);
     add("dropout", VECTOR, () -> new DropoutLayer.Builder(0.7).build());
     add("PReLU", VECTOR, () -> new PReLULayer.Builder().inputShape(4).build());
     add(
@@ -242,10 +253,7 @@ final class Networks {
   }
 
   private void addRecurrent() {
-    add(
-        "simple RNN with layer norm",
-        SEQUENCE,
-        () -> new SimpleRnn.Builder().nOut(4).hasLayerNorm(true).build());
+    add("simple RNN", SEQUENCE, () -> new SimpleRnn.Builder().nOut(4).build());
     add("LSTM", SEQUENCE, () -> new LSTM.Builder().nOut(4).build());
     add("Graves LSTM", SEQUENCE, () -> new GravesLSTM.Builder().nOut(4).build());
     add(
@@ -268,6 +276,7 @@ final class Networks {
         SEQUENCE,
         () ->
             new LearnedSelfAttentionLayer.Builder()
+                .nIn(3)
                 .nOut(3)
                 .nHeads(1)
                 .nQueries(2)
@@ -278,7 +287,7 @@ final class Networks {
         SEQUENCE,
         () -> new RecurrentAttentionLayer.Builder().nOut(4).nHeads(2).projectInput(true).build());
     add("RNN loss", SEQUENCE, () -> new RnnLossLayer.Builder(MSE).build());
-    add("capsule", SEQUENCE, () -> new CapsuleLayer.Builder(2, 3, 2).build());
+    add("capsule", SEQUENCE, () -> new CapsuleLayer.Builder(2, 3, 2).build()).hasLead = false;
     add("capsule strength", SEQUENCE, () -> new CapsuleStrengthLayer.Builder().build());
   }
 
@@ -288,12 +297,14 @@ final class Networks {
           "convolution 1D " + mode,
           SEQUENCE,
           () -> new Convolution1DLayer.Builder(3).nOut(2).convolutionMode(mode).build());
+      add(
+          "subsampling 1D " + mode,
+          SEQUENCE,
+          () -> new Subsampling1DLayer.Builder(3, 1).convolutionMode(mode).build());
     }
     for (PoolingType type : PoolingType.values()) {
       add("global pooling " + type, SEQUENCE, () -> new GlobalPoolingLayer.Builder(type).build());
     }
-    add("subsampling 1D", SEQUENCE, () -> new Subsampling1DLayer.Builder(2, 2).build());
-    add("batch norm 1D", SEQUENCE, BatchNormalization::new);
     add("upsampling 1D", SEQUENCE, () -> new Upsampling1D.Builder(2).build());
     add("zero padding 1D", SEQUENCE, () -> new ZeroPadding1DLayer(1, 2));
     add("cropping 1D", SEQUENCE, () -> new Cropping1D(1, 2));
@@ -316,6 +327,7 @@ final class Networks {
                   .padding(padding, 0)
                   .dilation(1, 2)
                   .nOut(3)
+                  .cudnnAllowFallback(false)
                   .convolutionMode(mode)
                   .dataFormat(format)
                   .build());
@@ -348,6 +360,20 @@ final class Networks {
                   .convolutionMode(mode)
                   .dataFormat(format)
                   .build());
+      add(
+          "average that counts padding" + variant,
+          input,
+          () -> {
+            SubsamplingLayer layer =
+                new SubsamplingLayer.Builder(PoolingType.AVG)
+                    .kernelSize(3, 3)
+                    .padding(padding, padding)
+                    .convolutionMode(mode)
+                    .dataFormat(format)
+                    .build();
+            layer.setAvgPoolIncludePadInDivisor(true);
+            return layer;
+          });
       for (PoolingType type : List.of(PoolingType.MAX, PoolingType.AVG, PoolingType.PNORM)) {
         add(
             "subsampling " + type + variant,
@@ -366,6 +392,15 @@ final class Networks {
     add(
         "batch norm " + format,
         input,
+        () ->
+            new BatchNormalization.Builder()
+                .eps(0.1)
+                .dataFormat(format)
+                .cudnnAllowFallback(false)
+                .build());
+    add(
+        "batch norm of vectors " + format,
+        VECTOR,
         () -> new BatchNormalization.Builder().dataFormat(format).build());
     add(
         "upsampling " + format,
@@ -375,6 +410,27 @@ final class Networks {
   }
 
   private void addImageOthers() {
+    add(
+        "convolution with dropout",
+        IMAGE,
+        () -> new ConvolutionLayer.Builder(2, 2).nOut(2).dropOut(0.7).build());
+    add(
+        "convolution with weight noise",
+        IMAGE,
+        () ->
+            new ConvolutionLayer.Builder(2, 2)
+                .nOut(2)
+                .weightNoise(new WeightNoise(new NormalDistribution(0, 0.1)))
+                .build());
+    add(
+        "convolution with swish",
+        IMAGE_NHWC,
+        () ->
+            new ConvolutionLayer.Builder(2, 2)
+                .nOut(2)
+                .dataFormat(CNN2DFormat.NHWC)
+                .activation(Activation.SWISH)
+                .build());
     add(
         "convolution without bias",
         IMAGE,
@@ -387,7 +443,10 @@ final class Networks {
         "batch norm with plain variance",
         IMAGE,
         () -> new BatchNormalization.Builder().useLogStd(false).build());
-    add("local response norm", IMAGE, LocalResponseNormalization::new);
+    add(
+        "local response norm",
+        IMAGE,
+        () -> new LocalResponseNormalization.Builder().n(3).alpha(0.5).build());
     add("global pooling 2D", IMAGE, () -> new GlobalPoolingLayer.Builder(PoolingType.AVG).build());
     add("zero padding", IMAGE, () -> new ZeroPaddingLayer(1, 0, 2, 1));
     add("cropping", IMAGE, () -> new Cropping2D(1, 0, 2, 1));

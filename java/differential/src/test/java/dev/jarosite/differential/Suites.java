@@ -27,6 +27,10 @@ final class Suites {
           NetworkCases::all,
           "graphs",
           GraphCases::all,
+          "embeddings",
+          EmbeddingCases::all,
+          "catalog",
+          () -> List.of(Case.same("catalog", in -> Catalog.describe())),
           "refusals",
           RefusalCases::all);
 

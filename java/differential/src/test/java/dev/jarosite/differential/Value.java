@@ -62,6 +62,12 @@ final class Value implements Serializable {
     return Optional.empty();
   }
 
+  /** Returns the string that this value was made of. */
+  String text() {
+    String list = (String) elements[0];
+    return list.substring(1, list.length() - 1);
+  }
+
   @Override
   public String toString() {
     return kind;

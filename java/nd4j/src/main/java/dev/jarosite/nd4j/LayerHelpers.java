@@ -1,8 +1,8 @@
 package dev.jarosite.nd4j;
 
 /**
- * Makes DL4J run its convolution, pooling and batch-norm layers as single ops. DL4J also wants the
- * class {@code org.nd4j.nativeblas.Nd4jCpu.Environment}, which this jar supplies.
+ * Makes DL4J run its convolution and batch-norm layers as single ops. DL4J also wants the class
+ * {@code org.nd4j.nativeblas.Nd4jCpu.Environment}, which this jar supplies.
  */
 final class LayerHelpers {
   private static final String DISABLE = "org.eclipse.deeplearning4j.helpers.disable";

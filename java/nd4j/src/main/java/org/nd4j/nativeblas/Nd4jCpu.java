@@ -7,6 +7,8 @@ public final class Nd4jCpu {
   /** Answers DL4J's reflective question. */
   public static final class Environment {
     private static final Environment INSTANCE = new Environment();
+    private static final String POOLING_HELPER =
+        "org.deeplearning4j.nn.layers.mkldnn.MKLDNNSubsamplingHelper";
 
     private Environment() {}
 
@@ -14,9 +16,14 @@ public final class Nd4jCpu {
       return INSTANCE;
     }
 
-    /** Returns true: DL4J's "MKL-DNN" helpers only call ops, which the engine has. */
+    /**
+     * Accepts DL4J's "MKL-DNN" helpers, which only call ops that the engine has, but for that of
+     * pooling. Pooling is one op without it too, and its gradient ignores the layer's divisor and
+     * pads a causal layer otherwise than the forward pass. DL4J does not say which helper asks.
+     */
     public boolean isUseMKLDNN() {
-      return true;
+      return StackWalker.getInstance()
+          .walk(frames -> frames.noneMatch(frame -> frame.getClassName().equals(POOLING_HELPER)));
     }
   }
 }
