@@ -59,7 +59,7 @@ fn where_true(condition: &Tensor, choices: &[Tensor]) -> Result<Tensor> {
 
 /// With x and y, the true places of x take y's elements in turn, or its only one. Alone, the
 /// condition gives its true coordinates for each axis.
-#[op]
+#[op(outputs = 1)]
 fn where_np(condition: &Tensor, choices: &[Tensor]) -> Result<Vec<Tensor>> {
     let (x, y) = match choices {
         [] => return true_coordinates(condition),

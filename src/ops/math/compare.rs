@@ -16,9 +16,14 @@ fn ne<T: Number>(x: T, y: T) -> bool {
     x != y
 }
 
-/// Equal strings have equal keys, so they are compared as those.
+/// ND4J tests equality only within a type. Equal strings have equal keys, so those are compared.
 fn comparable(x: &Tensor, y: &Tensor) -> Result<[Tensor; 2]> {
-    if x.dtype() == DType::Utf8 && y.dtype() == DType::Utf8 {
+    let (dtype, other) = (x.dtype(), y.dtype());
+    ensure!(
+        dtype == other,
+        "wanted operands of one type, got {dtype} and {other}"
+    );
+    if dtype == DType::Utf8 {
         return Ok([x.reinterpreted(DType::U64)?, y.reinterpreted(DType::U64)?]);
     }
     Ok([x.clone(), y.clone()])

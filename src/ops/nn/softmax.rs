@@ -44,6 +44,7 @@ fn normalise<T: Float>(x: &[T], shares: &mut [T], lane: usize) {
 
 #[op(method, bp)]
 pub fn softmax(x: &Tensor, #[default(-1)] axis: i64) -> Result<Tensor> {
+    x.float_type("scores")?;
     match x.rank() {
         0 => softmax_of_lanes(&x.flat()?)?.reshaped(&[]),
         rank if x.axis(axis)? == rank - 1 => softmax_of_lanes(x),

@@ -455,7 +455,12 @@ final class LegacyCases {
         "bool",
         INDArray::gt,
         Conditions.greaterThan(0));
-    addDefined("impl.transforms.comparison.Eps", "bool", INDArray::eq);
+    addDefined("impl.transforms.comparison.Eps", "bool", (x, y) -> x.eq(x));
+    cases.add(
+        Case.equivalent(
+            "eps",
+            in -> in.of("f32" + TIES).eps(in.of("f32" + OTHER_TIES)),
+            in -> in.of("f32" + TIES).eq(in.of("f32" + OTHER_TIES))));
   }
 
   /** Stock has these formulas wrong, so the answers come from their definitions. */

@@ -10,6 +10,7 @@ import org.deeplearning4j.earlystopping.saver.InMemoryModelSaver;
 import org.deeplearning4j.earlystopping.scorecalc.DataSetLossCalculator;
 import org.deeplearning4j.earlystopping.termination.MaxEpochsTerminationCondition;
 import org.deeplearning4j.earlystopping.trainer.EarlyStoppingTrainer;
+import org.deeplearning4j.nn.api.OptimizationAlgorithm;
 import org.deeplearning4j.nn.conf.ConvolutionMode;
 import org.deeplearning4j.nn.conf.NeuralNetConfiguration;
 import org.deeplearning4j.nn.conf.graph.ElementWiseVertex;
@@ -23,6 +24,7 @@ import org.deeplearning4j.nn.conf.layers.GlobalPoolingLayer;
 import org.deeplearning4j.nn.conf.layers.LSTM;
 import org.deeplearning4j.nn.conf.layers.Layer;
 import org.deeplearning4j.nn.conf.layers.LossLayer;
+import org.deeplearning4j.nn.conf.layers.OutputLayer;
 import org.deeplearning4j.nn.conf.layers.PoolingType;
 import org.deeplearning4j.nn.conf.layers.RnnOutputLayer;
 import org.deeplearning4j.nn.conf.layers.SubsamplingLayer;
@@ -87,6 +89,9 @@ final class NetworkCases {
               updater.getClass().getSimpleName(),
               in -> train(in, dense, DataType.DOUBLE, updater)));
     }
+    for (OptimizationAlgorithm solver : OptimizationAlgorithm.values()) {
+      cases.add(Case.same(solver.name(), in -> solve(in, solver)));
+    }
     cases.add(Case.same("graph with masks", NetworkCases::graphWithMasks));
     cases.add(Case.same("transfer learning", in -> transfer(in, dense)));
     cases.add(Case.same("early stopping", in -> stopEarly(in, dense)));
@@ -139,6 +144,16 @@ final class NetworkCases {
     MultiLayerNetwork network = new MultiLayerNetwork(layers.build());
     network.init();
     return network;
+  }
+
+  private static Object solve(Inputs in, OptimizationAlgorithm solver) {
+    MultiLayerNetwork network =
+        started(
+            configuration()
+                .dataType(DataType.DOUBLE)
+                .optimizationAlgo(solver)
+                .list(new OutputLayer.Builder(LossFunction.MSE).nIn(4).nOut(2).build()));
+    return train(network, new DataSet(in.of("f64[5,4]"), in.of("f64[5,2]~-1..1")));
   }
 
   private static Object graphWithMasks(Inputs in) {

@@ -20,6 +20,7 @@ import org.nd4j.linalg.factory.Nd4j;
  */
 @SuppressWarnings("unchecked") // The superclass implements the raw Iterable.
 abstract class ComputingArray extends StridedArray {
+  private static final Op NEARLY_EQUAL = LegacyFamily.PAIRWISE_BOOL.op(3);
   private static final long serialVersionUID = 1L;
   private static final Op MATMUL = OpTable.named("matmul");
   private static final int ALONG_COLUMN = 0;
@@ -263,6 +264,17 @@ abstract class ComputingArray extends StridedArray {
   @Override
   public INDArray eq(INDArray other) {
     return isDirectlyComparable(other) ? Comparison.EQUAL.apply(this, other) : super.eq(other);
+  }
+
+  /** ND4J's own method runs the op {@code Eps}, which never looks at the other array. */
+  @Override
+  public INDArray eps(INDArray other) {
+    if (!Operands.isNumeric(Operands.decompressed(this))) {
+      return super.eps(other);
+    }
+    INDArray y = Operands.matched(Operands.decompressed(other), this);
+    return Operands.run(
+        NEARLY_EQUAL, this, y, JarositeArray.allocate(DataType.BOOL, shape(), ordering()));
   }
 
   @Override

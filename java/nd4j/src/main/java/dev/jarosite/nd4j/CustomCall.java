@@ -6,6 +6,7 @@ import dev.jarosite.internal.OpTable;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.Collectors;
 import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.api.ops.CustomOp;
@@ -30,16 +31,19 @@ final class CustomCall {
     this.op = op;
     this.context = context;
     this.engineOp = OpTable.named(op.opName());
-    this.inputs =
+    List<INDArray> given =
         context == null || context.numInputArguments() == 0
             ? op.inputArguments()
             : context.getInputArrays();
-    for (int i = 0; i < inputs.size(); i++) {
-      if (Operands.decompressed(inputs.get(i)) == null) {
+    boolean anyShapeless = false;
+    for (int i = 0; i < given.size(); i++) {
+      if (Operands.decompressed(given.get(i)) == null) {
         throw new IllegalArgumentException(
             op.opName() + ": wanted an array as input " + i + ", got null");
       }
+      anyShapeless |= isShapeless(given.get(i));
     }
+    this.inputs = anyShapeless && BroadcastingOps.has(engineOp) ? emptied(given) : given;
   }
 
   /** Returns a mutable list, which is empty if the op has not been given its inputs yet. */
@@ -107,6 +111,14 @@ final class CustomCall {
     return outputs.toArray(new INDArray[0]);
   }
 
+  private static boolean isShapeless(INDArray array) {
+    return array.rank() == 0 && array.isEmpty();
+  }
+
+  private static List<INDArray> emptied(List<INDArray> arrays) {
+    return arrays.stream().map(array -> Nd4j.empty(array.dataType())).collect(Collectors.toList());
+  }
+
   private List<INDArray> outputs() {
     return context == null ? op.outputArguments() : context.getOutputArrays();
   }
@@ -170,7 +182,7 @@ final class CustomCall {
   private LongShapeDescriptor describe(DataType type, long[] shape) {
     INDArray first = inputs.isEmpty() ? null : inputs.get(0);
     boolean empty = Layouts.length(shape) == 0;
-    if (empty && shape.length == 1 && first != null && first.isEmpty() && first.rank() == 0) {
+    if (empty && shape.length == 1 && first != null && isShapeless(first)) {
       return LongShapeDescriptor.empty(type);
     }
     boolean fortran =

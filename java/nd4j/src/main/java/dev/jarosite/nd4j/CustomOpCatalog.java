@@ -48,14 +48,13 @@ final class CustomOpCatalog {
     Map<String, CustomOpDescriptor> descriptors = new HashMap<>();
     for (Op op : OpTable.all()) {
       if (op.isCustom()) {
-        // The engine lets any output overlap an input, so every op may run in place.
         descriptors.put(
             op.name(),
             CustomOpDescriptor.builder()
                 .hash(hash(op.canonicalName()))
                 .numInputs(op.inputs())
                 .numOutputs(op.outputs())
-                .allowsInplace(true)
+                .allowsInplace(!BroadcastingOps.has(op))
                 .numIArgs(op.integers())
                 .numTArgs(op.floats())
                 .build());

@@ -8,14 +8,12 @@ import org.nd4j.linalg.api.ops.BroadcastOp;
 import org.nd4j.linalg.api.ops.RandomOp;
 import org.nd4j.linalg.api.ops.ScalarOp;
 import org.nd4j.linalg.api.ops.TransformOp;
-import org.nd4j.linalg.api.ops.impl.transforms.comparison.Eps;
 import org.nd4j.linalg.api.ops.impl.transforms.pairwise.bool.Not;
 import org.nd4j.linalg.api.rng.Random;
 import org.nd4j.linalg.factory.Nd4j;
 
 /** Runs the legacy ops that give one result for each element. */
 final class LegacyMaps {
-  private static final int PAIRWISE_EPS = 3;
   private static final int PAIRWISE_NOT = 10;
 
   private LegacyMaps() {}
@@ -64,10 +62,11 @@ final class LegacyMaps {
     INDArray x = Operands.matched(arrays.x, arrays.z());
     LegacyFamily family = LegacyFamily.of(op.getOpType());
     int number = op.opNum();
-    if (arrays.y != null && (op instanceof Eps || op instanceof Not)) {
-      // These two compare x with y, yet report the family of ops that have no y.
+    if (arrays.y != null && op instanceof Not) {
+      // It compares x with y, yet reports the family of ops that have no y. So does Eps, which
+      // thereby tests x for being finite; that stays, for DL4J's line search relies on it.
       family = LegacyFamily.PAIRWISE_BOOL;
-      number = op instanceof Eps ? PAIRWISE_EPS : PAIRWISE_NOT;
+      number = PAIRWISE_NOT;
     }
     if (arrays.y == null || family == LegacyFamily.TRANSFORM_BOOL) {
       return arrays.finish(Operands.input(family.begin(op), x));
