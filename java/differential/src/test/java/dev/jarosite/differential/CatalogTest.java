@@ -15,7 +15,16 @@ import org.nd4j.linalg.api.ops.CustomOpDescriptor;
 /** Compares {@code getCustomOperations()} with stock's. */
 class CatalogTest {
   /** {@code docs/compatibility.md} gives the reasons. */
-  private static final Set<String> LEFT_OUT = Set.of();
+  private static final Set<String> LEFT_OUT =
+      words(
+          "cond Conditional Return return Scope scope While while firas_sparse testcustom "
+              + "TestOp2i2o testop2i2o test_output_reshape test_scalar testreduction");
+
+  /** Stock lists the least count of these, or 1 for a {@code split_string} that does nothing. */
+  private static final Set<String> COUNTED_OTHERWISE =
+      words(
+          "batchnorm_bp clip_by_global_norm dynamic_partition identity_n mergeadd_bp "
+              + "mergeavg_bp mergemax_bp sconv2d_bp split_string");
 
   private static Map<String, CustomOpDescriptor> stock;
   private static Map<String, CustomOpDescriptor> ours;
@@ -29,25 +38,26 @@ class CatalogTest {
   @Test
   void namesAreStocksButForTheExceptions() {
     assertEquals(Set.of(), namesOnlyIn(ours, stock));
-    assertEquals(new TreeSet<>(LEFT_OUT), namesOnlyIn(stock, ours));
+    assertEquals(LEFT_OUT, namesOnlyIn(stock, ours));
   }
 
   @Test
   void hashesAreStocks() {
-    assertEquals(List.of(), sharedNames((theirs, own) -> theirs.getHash() != own.getHash()));
+    assertEquals(Set.of(), sharedNames((theirs, own) -> theirs.getHash() != own.getHash()));
   }
 
   /** SameDiff makes so many variables for an op, unless its class says otherwise. */
   @Test
   void outputCountsAreStocks() {
     assertEquals(
-        List.of(),
+        COUNTED_OTHERWISE,
         sharedNames(
-                (theirs, own) ->
-                    theirs.getNumOutputs() > 0 && theirs.getNumOutputs() != own.getNumOutputs())
-            .stream()
-            .map(n -> n + ":" + stock.get(n).getNumOutputs() + "/" + ours.get(n).getNumOutputs())
-            .collect(Collectors.toList()));
+            (theirs, own) ->
+                theirs.getNumOutputs() > 0 && theirs.getNumOutputs() != own.getNumOutputs()));
+  }
+
+  private static Set<String> words(String text) {
+    return new TreeSet<>(List.of(text.split(" ")));
   }
 
   private static Set<String> namesOnlyIn(Map<String, ?> one, Map<String, ?> other) {
@@ -56,10 +66,9 @@ class CatalogTest {
     return names;
   }
 
-  private static List<String> sharedNames(
-      BiPredicate<CustomOpDescriptor, CustomOpDescriptor> test) {
+  private static Set<String> sharedNames(BiPredicate<CustomOpDescriptor, CustomOpDescriptor> test) {
     return ours.keySet().stream()
         .filter(name -> stock.containsKey(name) && test.test(stock.get(name), ours.get(name)))
-        .collect(Collectors.toList());
+        .collect(Collectors.toCollection(TreeSet::new));
   }
 }

@@ -9,6 +9,7 @@ import java.util.List;
 import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.buffer.DataTypeEx;
 import org.nd4j.linalg.api.ndarray.INDArray;
+import org.nd4j.linalg.api.ops.impl.transforms.pairwise.arithmetic.AddOp;
 import org.nd4j.linalg.factory.Nd4j;
 import org.nd4j.linalg.ops.transforms.Transforms;
 
@@ -48,6 +49,9 @@ final class FunctionCases {
           in ->
               List.of(Nd4j.linspace(1, 9, 5, type), Nd4j.valueArrayOf(new long[] {2, 3}, 7, type)));
     }
+    table.add(
+        "shapeless operand",
+        in -> Nd4j.exec(new AddOp(in.of("f32[3,4]"), Nd4j.empty(DataType.FLOAT))));
     table.add("arange eye", in -> List.of(Nd4j.arange(2, 7), Nd4j.eye(3)));
     table.add(
         "from Java arrays",
