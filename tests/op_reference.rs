@@ -17,8 +17,8 @@ const INTRODUCTION: &str = "\
 
 Parameters are in order within each of ND4J's lists: the inputs, then after `i:` the integers,
 `t:` the floats, `b:` the booleans and `d:` the types. `?` marks an optional one, and `...` one that
-takes several values. A `name_bp` among the other names is the op's gradient: it takes the op's
-parameters and a gradient for each output.
+takes several values; `sliding` and the like stand for a fixed run of integers. A `name_bp` among
+the other names is the op's gradient: it takes the op's parameters and a gradient for each output.
 
 | Op | Parameters | Outputs | Other names |
 | --- | --- | --- | --- |
