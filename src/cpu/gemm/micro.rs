@@ -162,7 +162,7 @@ unsafe fn dot<V: Vector, const N: usize>(
             left.mul_add(right, sums[run]).store(lanes.as_mut_ptr());
             for half in [8, 4, 2, 1] {
                 for lane in 0..if half < V::LANES { half } else { 0 } {
-                    lanes[lane] = lanes[lane] + lanes[lane + half];
+                    lanes[lane] += lanes[lane + half];
                 }
             }
             totals[run] = lanes[0];

@@ -36,9 +36,9 @@ impl<T: Float, const N: usize> Vector for [T; N] {
 
     #[inline(always)]
     unsafe fn load_first(from: *const T, lanes: usize) -> Self {
-        // SAFETY: by the trait's contract.
         std::array::from_fn(|lane| {
             if lane < lanes {
+                // SAFETY: by the trait's contract.
                 unsafe { *from.add(lane) }
             } else {
                 T::ZERO

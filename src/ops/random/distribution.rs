@@ -168,12 +168,15 @@ fn draw_each(
     })
 }
 
-/// `alpha` is the distribution's shape and `beta` its rate.
+/// `alpha` is the distribution's shape and `beta` its rate. After `beta`, ND4J's class sends the
+/// first two inputs again.
 #[op(primitive)]
 fn random_gamma(
     shape: &Tensor,
     alpha: &Tensor,
     beta: Option<&Tensor>,
+    _shape_again: Option<&Tensor>,
+    _alpha_again: Option<&Tensor>,
     #[default(0)] seed: i64,
     dtype: Option<DType>,
 ) -> Result<Tensor> {

@@ -13,10 +13,10 @@ pub(super) fn fill<T: Float>(
     like: &Tensor,
     draw: impl Fn(Stream, usize) -> T + Sync,
 ) -> Result<Tensor> {
-    let is_f_order = |x: &Tensor| {
+    let is_f_order = |x: &Tensor| -> Result<bool> {
         Ok(!x.array()?.layout().is_dense() && x.transposed()?.array()?.layout().is_dense())
     };
-    if is_f_order(like).unwrap_or_else(|_: crate::Error| false) {
+    if is_f_order(like).unwrap_or(false) {
         return fill(&like.transposed()?, draw)?.transposed();
     }
     kernel(Spec::new(T::DTYPE, like.dims()), |output| {

@@ -67,6 +67,9 @@ final class NetworkCases {
   static List<Case> all() {
     List<Case> cases = new ArrayList<>();
     for (Networks.Network network : Networks.all()) {
+      if (!network.runsOnStock) {
+        continue;
+      }
       // Floats take DL4J's fused ops on Jarosite, and doubles its composed code.
       for (DataType type : List.of(DataType.FLOAT, DataType.DOUBLE)) {
         cases.add(

@@ -100,6 +100,7 @@ final class Networks {
     private final Supplier<Layer> layer;
     private String values = "~-1..1";
     private boolean hasLead = true;
+    boolean runsOnStock = true;
 
     private Network(String name, InputType input, Supplier<Layer> layer) {
       this.name = name;
@@ -232,7 +233,7 @@ final class Networks {
     add(
         "frozen with backprop",
         VECTOR,
-        () -> new FrozenLayerWithBackprop(new ActivationLayer(Activation.TANH)));
+        () -> new FrozenLayerWithBackprop(new DenseLayer.Builder().nOut(3).build()));
     add("mask", VECTOR, MaskLayer::new);
     add("repeat vector", VECTOR, () -> new RepeatVector.Builder<>().repetitionFactor(3).build());
     add(
@@ -249,7 +250,7 @@ final class Networks {
     add(
         "centre loss",
         VECTOR,
-        () -> new CenterLossOutputLayer.Builder(MSE).nOut(3).gradientCheck(true).build());
+        () -> new CenterLossOutputLayer.Builder(MSE).nOut(3).alpha(1).gradientCheck(true).build());
   }
 
   private void addRecurrent() {
@@ -271,17 +272,19 @@ final class Networks {
         "self attention",
         SEQUENCE,
         () -> new SelfAttentionLayer.Builder().nOut(4).nHeads(2).projectInput(true).build());
+    // Stock's scatter_update refuses the call that this layer makes.
     add(
-        "learned self attention",
-        SEQUENCE,
-        () ->
-            new LearnedSelfAttentionLayer.Builder()
-                .nIn(3)
-                .nOut(3)
-                .nHeads(1)
-                .nQueries(2)
-                .projectInput(false)
-                .build());
+                "learned self attention",
+                SEQUENCE,
+                () ->
+                    new LearnedSelfAttentionLayer.Builder()
+                        .nOut(4)
+                        .nHeads(2)
+                        .nQueries(2)
+                        .projectInput(true)
+                        .build())
+            .runsOnStock =
+        false;
     add(
         "recurrent attention",
         SEQUENCE,
