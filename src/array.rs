@@ -182,6 +182,18 @@ impl Array {
             && self.layout.coincides(&other.layout)
     }
 
+    /// Whether the memory is the engine's, and lives as long as this array.
+    pub fn is_owned(&self) -> bool {
+        self.owner.is_some()
+    }
+
+    /// Whether no other array can see this one's memory, so that it is free to be overwritten.
+    pub fn is_sole_view(&self) -> bool {
+        self.owner
+            .as_ref()
+            .is_some_and(|owner| Arc::strong_count(owner) == 1)
+    }
+
     fn derive(&self, layout: Layout, offset: isize) -> Self {
         let first = self
             .first

@@ -11,6 +11,12 @@ pub enum Error {
     Unknown,
     /// The system refused so many bytes.
     OutOfMemory(usize),
+    /// The call is sound, but what it acts on is closed or has no value yet.
+    State(String),
+    /// A node lacks the output that was asked for.
+    Range(String),
+    /// The engine lacks an op or a gradient.
+    Unsupported(String),
 }
 
 pub type Result<T> = std::result::Result<T, Error>;
@@ -18,7 +24,10 @@ pub type Result<T> = std::result::Result<T, Error>;
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Self::Invalid(text) => f.write_str(text),
+            Self::Invalid(text)
+            | Self::State(text)
+            | Self::Range(text)
+            | Self::Unsupported(text) => f.write_str(text),
             Self::Unknown => f.write_str("a size or a value is needed that is not known"),
             Self::OutOfMemory(bytes) => write!(f, "cannot allocate {bytes} bytes of native memory"),
         }
@@ -26,6 +35,17 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+impl Error {
+    /// Says, in front of the text of bad input, where it was met.
+    #[cold]
+    pub fn within(self, place: impl fmt::Display) -> Self {
+        match self {
+            Self::Invalid(text) => Self::Invalid(format!("{place}: {text}")),
+            other => other,
+        }
+    }
+}
 
 /// Makes an [`Error::Invalid`] from a format string.
 macro_rules! invalid {

@@ -38,6 +38,10 @@ pub mod op;
 
 pub mod ops;
 
+pub mod plan;
+
+pub mod graph;
+
 mod jni;
 
 pub use array::{Array, Output};

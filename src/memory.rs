@@ -224,6 +224,11 @@ impl Block {
         })
     }
 
+    /// Hands the block to a caller who will [`free`] it.
+    pub fn into_start(self) -> *mut u8 {
+        std::mem::ManuallyDrop::new(self).start()
+    }
+
     pub fn start(&self) -> *mut u8 {
         self.start.as_ptr()
     }

@@ -1,6 +1,7 @@
 //! The loops. They work on arrays and slices, and know no op by name.
 
 mod boxes;
+pub(crate) mod channels_last;
 pub(crate) mod convert;
 pub(crate) mod convolve;
 pub mod gemm;

@@ -36,6 +36,16 @@ impl Slide {
         padding: 0,
     };
 
+    /// The taps that see an element from one output, each with that element.
+    fn seen_from(&self, output: usize) -> impl Iterator<Item = (usize, usize)> {
+        let seen = move |tap: usize| {
+            (output * self.stride + tap * self.dilation).wrapping_sub(self.padding)
+        };
+        (0..self.kernel)
+            .map(move |tap| (tap, seen(tap)))
+            .filter(|(_, input)| *input < self.input)
+    }
+
     fn reaches(&self) -> Vec<Reach> {
         let reach = |tap: usize| {
             let offset = tap * self.dilation;
@@ -123,6 +133,61 @@ impl Geometry {
                     .all(|reach| reach.outputs.len() == slide.output)
         };
         self.slides.iter().zip(&self.reaches).all(is_whole)
+    }
+
+    /// For a run of outputs, tells `visit` each one's place in the run and then the taps that see
+    /// an element: the first tap, its element, and how many adjacent taps see adjacent elements.
+    #[inline(always)]
+    pub fn for_each_patch(
+        &self,
+        outputs: Range<usize>,
+        mut visit: impl FnMut(usize, &[[usize; 3]]),
+    ) {
+        let [deep, high, wide] = &self.slides;
+        let (mut rows, mut runs) = (Vec::new(), Vec::new());
+        let mut col = outputs.start % wide.output;
+        for (place, output) in outputs.enumerate() {
+            if place == 0 || col == 0 {
+                let (layer, row) = (
+                    output / wide.output / high.output,
+                    output / wide.output % high.output,
+                );
+                rows.clear();
+                for (front, input_layer) in deep.seen_from(layer) {
+                    for (top, input_row) in high.seen_from(row) {
+                        let first_tap = (front * high.kernel + top) * wide.kernel;
+                        rows.push((
+                            first_tap,
+                            (input_layer * high.input + input_row) * wide.input,
+                        ));
+                    }
+                }
+            }
+            runs.clear();
+            if wide.dilation == 1 {
+                let start = col * wide.stride;
+                let taps = wide.padding.saturating_sub(start)
+                    ..wide
+                        .kernel
+                        .min((wide.input + wide.padding).saturating_sub(start));
+                for &(tap, input) in rows.iter().filter(|_| !taps.is_empty()) {
+                    runs.push([
+                        tap + taps.start,
+                        input + start + taps.start - wide.padding,
+                        taps.len(),
+                    ]);
+                }
+            } else {
+                for &(tap, input) in &rows {
+                    runs.extend(
+                        wide.seen_from(col)
+                            .map(|(left, seen)| [tap + left, input + seen, 1]),
+                    );
+                }
+            }
+            visit(place, &runs);
+            col = if col + 1 == wide.output { 0 } else { col + 1 };
+        }
     }
 
     /// Visits what the taps see, in order. Outputs count from the first of `lines`.

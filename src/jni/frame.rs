@@ -1,14 +1,17 @@
 //! Decodes a call frame and runs it.
 
-use super::strings;
+use super::{handles, strings};
 use crate::array::{Array, Output};
 use crate::cpu::Stream;
+use crate::dim::Dim;
 use crate::dtype::DType;
-use crate::error::{Error, Result, bail, invalid};
+use crate::error::{Result, bail, invalid};
 use crate::layout::Layout;
 use crate::op::{self, Args, Op, OwnedArgs};
+use crate::plan::Program;
 use crate::text;
 use std::cell::RefCell;
+use std::sync::Arc;
 
 const HEADER_WORDS: usize = 3;
 const INPUT: i64 = 1;
@@ -122,33 +125,59 @@ impl Call {
     }
 }
 
+/// Gives `body` the arguments and outputs of a frame. `name` is for errors in them.
+///
 /// # Safety
 /// The memory of every operand in the frame stays valid during the call.
 #[inline]
-unsafe fn with_call<R>(
+pub unsafe fn with_call<R>(
     frame: &[i64],
-    stream: &mut Stream,
-    body: impl FnOnce(&Op, Args, &mut [Output]) -> Result<R>,
+    name: &str,
+    body: impl FnOnce(Args, &mut [Output]) -> Result<R>,
 ) -> Result<R> {
-    let op =
-        op::by_index(frame[0] as usize).ok_or_else(|| invalid!("there is no op {}", frame[0]))?;
-    *stream = Stream {
-        root: frame[1] as u64,
-        node: frame[2] as u64,
-    };
     CALL.with_borrow_mut(|call| {
         // A panic may have left the last call behind. Dropping its views reads no operand.
         call.clear();
         // SAFETY: by the contract above.
-        let decoded = unsafe { call.decode(&frame[HEADER_WORDS..]) };
-        let result = match decoded {
-            Ok(()) => op::with_stream(stream, || body(op, call.args.borrowed(), &mut call.outputs)),
-            Err(Error::Invalid(text)) => Err(invalid!("{}: {text}", op.name)),
-            Err(error) => Err(error),
+        let result = match unsafe { call.decode(&frame[HEADER_WORDS..]) } {
+            Ok(()) => body(call.args.borrowed(), &mut call.outputs),
+            Err(error) => Err(error.within(name)),
         };
         call.clear();
         result
     })
+}
+
+/// What word 0 of a frame names.
+enum Target {
+    Op(&'static Op),
+    Program(Arc<Program>),
+}
+
+impl Target {
+    #[inline]
+    fn of(frame: &[i64]) -> Result<Self> {
+        match frame[0] {
+            index @ 0.. => op::by_index(index as usize)
+                .map(Self::Op)
+                .ok_or_else(|| invalid!("there is no op {index}")),
+            handle => handles::get(handle.wrapping_neg()).map(Self::Program),
+        }
+    }
+
+    fn name(&self) -> &str {
+        match self {
+            Self::Op(op) => op.name,
+            Self::Program(_) => "program",
+        }
+    }
+}
+
+fn stream_of(frame: &[i64]) -> Stream {
+    Stream {
+        root: frame[1] as u64,
+        node: frame[2] as u64,
+    }
 }
 
 /// Runs the frame's op, and returns its UTF-8 outputs.
@@ -157,9 +186,12 @@ unsafe fn with_call<R>(
 /// The memory of every operand in the frame stays valid during the call.
 #[inline]
 pub unsafe fn execute(frame: &mut [i64]) -> Result<Vec<Vec<u8>>> {
-    let mut stream = Stream::default();
-    let run = |op: &Op, args: Args, outputs: &mut [Output]| {
-        op.execute(args, outputs)?;
+    let (target, mut stream) = (Target::of(frame)?, stream_of(frame));
+    let run = |args: Args, outputs: &mut [Output]| {
+        op::with_stream(&mut stream, || match &target {
+            Target::Op(op) => op.execute(args, outputs),
+            Target::Program(program) => program.execute(args.inputs, outputs),
+        })?;
         let mut encoded = Vec::new();
         for output in outputs
             .iter()
@@ -170,7 +202,7 @@ pub unsafe fn execute(frame: &mut [i64]) -> Result<Vec<Vec<u8>>> {
         Ok(encoded)
     };
     // SAFETY: by the contract above.
-    let encoded = unsafe { with_call(frame, &mut stream, run) }?;
+    let encoded = unsafe { with_call(frame, target.name(), run) }?;
     (frame[1], frame[2]) = (stream.root as i64, stream.node as i64);
     Ok(encoded)
 }
@@ -180,12 +212,23 @@ pub unsafe fn execute(frame: &mut [i64]) -> Result<Vec<Vec<u8>>> {
 /// # Safety
 /// The memory of every operand in the frame stays valid during the call.
 pub unsafe fn shapes(frame: &[i64]) -> Result<Vec<i64>> {
-    // SAFETY: by the contract above.
-    let specs = unsafe { with_call(frame, &mut Stream::default(), |op, args, _| op.shapes(args)) }?;
+    let target = Target::of(frame)?;
+    let rule = |args: Args, _: &mut [Output]| {
+        op::with_stream(&mut stream_of(frame), || match &target {
+            Target::Op(op) => op.shapes(args),
+            Target::Program(program) => program.shapes(args.inputs),
+        })
+    };
     let mut words = Vec::new();
-    for spec in specs {
-        words.extend([spec.dtype.code(), spec.dims.len() as i64]);
-        words.extend_from_slice(bytemuck::cast_slice(&spec.dims));
+    // SAFETY: by the contract above.
+    for spec in unsafe { with_call(frame, target.name(), rule) }? {
+        describe(spec.dtype.code(), Some(&spec.dims), &mut words);
     }
     Ok(words)
+}
+
+/// Appends a type, a rank and sizes, with -1 for what is unknown.
+pub fn describe(code: i64, dims: Option<&[Dim]>, words: &mut Vec<i64>) {
+    words.extend([code, dims.map_or(-1, |dims| dims.len() as i64)]);
+    words.extend_from_slice(bytemuck::cast_slice(dims.unwrap_or_default()));
 }

@@ -4,90 +4,23 @@
 #![allow(unsafe_code)]
 
 mod frame;
+mod graphs;
+mod guard;
+mod handles;
 mod strings;
 
 use crate::array::Array;
 use crate::cpu::{simd, threads};
 use crate::dtype::DType;
-use crate::error::{Error, Result, ensure, invalid};
+use crate::error::{Error, Result, ensure};
 use crate::layout::Layout;
 use crate::memory;
 use crate::op::{self, Entry, Kind, Listing};
+use guard::natives;
 use jni::JNIEnv;
-use jni::objects::{JByteBuffer, JClass, JObject, JPrimitiveArray};
+use jni::objects::{JByteBuffer, JObject, JPrimitiveArray};
 use jni_sys::{JNI_ABORT, jboolean, jint, jlong, jobject};
-use std::any::Any;
-use std::panic::{self, AssertUnwindSafe};
 use std::ptr::{NonNull, null_mut};
-
-/// What a native method returns once it has thrown.
-trait Void {
-    const VOID: Self;
-}
-
-impl Void for () {
-    const VOID: Self = ();
-}
-
-impl Void for jint {
-    const VOID: Self = 0;
-}
-
-impl Void for jlong {
-    const VOID: Self = 0;
-}
-
-impl Void for jobject {
-    const VOID: Self = null_mut();
-}
-
-impl From<jni::errors::Error> for Error {
-    fn from(error: jni::errors::Error) -> Self {
-        invalid!("{error}")
-    }
-}
-
-/// Turns an error or a panic into an exception: the one place where either reaches the JVM.
-#[inline]
-fn guard<R: Void>(env: &mut JNIEnv, body: impl FnOnce(&mut JNIEnv) -> Result<R>) -> R {
-    match panic::catch_unwind(AssertUnwindSafe(|| body(env))) {
-        Ok(Ok(value)) => return value,
-        Ok(Err(error @ Error::OutOfMemory(_))) => {
-            throw(env, "OutOfMemoryError", &error.to_string())
-        }
-        Ok(Err(error)) => throw(env, "IllegalArgumentException", &error.to_string()),
-        Err(cause) => throw(env, "IllegalStateException", &describe_panic(&*cause)),
-    }
-    R::VOID
-}
-
-#[cold]
-fn throw(env: &mut JNIEnv, class: &str, message: &str) {
-    // If an exception is pending, or throwing fails and leaves one, that one reaches the caller.
-    if env.exception_check().is_ok_and(|is_pending| !is_pending) {
-        let _ = env.throw_new(format!("java/lang/{class}"), message);
-    }
-}
-
-fn describe_panic(cause: &(dyn Any + Send)) -> String {
-    let text = cause.downcast_ref::<String>().map(String::as_str);
-    let text = text
-        .or(cause.downcast_ref::<&str>().copied())
-        .unwrap_or("no message");
-    format!("a fault in Jarosite's engine, worth reporting: {text}")
-}
-
-macro_rules! natives {
-    ($(
-        fn $name:ident($env:pat_param $(, $argument:ident: $type:ty)*) $(-> $returned:ty)? $body:block
-    )+) => {$(
-        #[allow(non_snake_case)]
-        #[unsafe(export_name = concat!("Java_dev_jarosite_internal_NativeOps_", stringify!($name)))]
-        extern "system" fn $name(mut env: JNIEnv, _: JClass $(, $argument: $type)*) $(-> $returned)? {
-            guard(&mut env, |$env| $body)
-        }
-    )+};
-}
 
 natives! {
     fn version(env) -> jobject {
@@ -173,14 +106,7 @@ natives! {
     }
 
     fn opTable(env) -> jobject {
-        let entries = op::entries();
-        let rows = env.new_object_array(entries.len() as jint, "java/lang/String", JObject::null())?;
-        for (index, entry) in (0..).zip(entries) {
-            let row = env.new_string(table_row(entry))?;
-            env.set_object_array_element(&rows, index, &row)?;
-            env.delete_local_ref(row)?;
-        }
-        Ok(rows.into_raw())
+        string_array(env, op::entries().iter().map(table_row))
     }
 
     fn execute(env, address: jlong, words: jint) -> jobject {
@@ -201,9 +127,7 @@ natives! {
     fn shapes(env, address: jlong, words: jint) -> jobject {
         // SAFETY: the frame belongs to this thread, and Java has its operands pinned.
         let shapes = unsafe { frame::shapes(frame_words(address, words)) }?;
-        let array = env.new_long_array(shapes.len() as jint)?;
-        env.set_long_array_region(&array, 0, &shapes)?;
-        Ok(array.into_raw())
+        long_array(env, &shapes)
     }
 }
 
@@ -296,4 +220,23 @@ fn table_row(
     let counts = format!("{inputs}\t{outputs}\t{ints}\t{floats}");
     let changes_inputs = u8::from(op.changes_inputs);
     format!("{name}\t{listing}\t{canonical}\t{index}\t{counts}\t{changes_inputs}")
+}
+
+fn long_array(env: &mut JNIEnv, words: &[i64]) -> Result<jobject> {
+    let array = env.new_long_array(words.len() as jint)?;
+    env.set_long_array_region(&array, 0, words)?;
+    Ok(array.into_raw())
+}
+
+fn string_array(
+    env: &mut JNIEnv,
+    strings: impl ExactSizeIterator<Item: AsRef<str>>,
+) -> Result<jobject> {
+    let array = env.new_object_array(strings.len() as jint, "java/lang/String", JObject::null())?;
+    for (index, string) in (0..).zip(strings) {
+        let string = env.new_string(string)?;
+        env.set_object_array_element(&array, index, &string)?;
+        env.delete_local_ref(string)?;
+    }
+    Ok(array.into_raw())
 }

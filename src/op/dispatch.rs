@@ -17,17 +17,9 @@ impl Drop for Offered {
 }
 
 impl Op {
-    #[cold]
-    fn blame(&self, error: Error) -> Error {
-        match error {
-            Error::Invalid(text) => Error::Invalid(format!("{}: {text}", self.name)),
-            other => other,
-        }
-    }
-
     /// Runs the op. A result may share memory with an input.
     pub fn call(&self, args: Args) -> Result<Outputs> {
-        (self.body)(args).map_err(|error| self.blame(error))
+        (self.body)(args).map_err(|error| error.within(self.name))
     }
 
     /// Runs the op on shapes alone. The inputs need no values, and their sizes may be unknown.
@@ -56,7 +48,7 @@ impl Op {
                 .and_then(|_| row.run(args, output)),
             _ => self.execute_body(args, outputs),
         };
-        done.map_err(|error| self.blame(error))
+        done.map_err(|error| error.within(self.name))
     }
 
     fn execute_body(&self, args: Args, outputs: &mut [Output]) -> Result<()> {

@@ -11,9 +11,9 @@ mod tape;
 
 pub use arguments::{Args, Argument, Flag, Kind, OwnedArgs, Parameter, Reader};
 pub use context::{is_dry_run, with_stream};
-pub use infer::{Inferred, Known};
+pub use infer::{Inferred, Known, infer};
 pub use table::{Entry, Listing, by_index, entries, find};
-pub use tape::{Backward, Gradients, Node, Recording};
+pub use tape::{Backward, Gradients, Node, Recording, eagerly, set_origin};
 
 pub(crate) use arguments::choice;
 pub(crate) use context::{callers_output, current_stream, next_stream, switch_stream};

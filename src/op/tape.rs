@@ -15,12 +15,26 @@ pub struct Node {
     pub op: &'static Op,
     pub args: OwnedArgs,
     pub outputs: Vec<Tensor>,
+    /// What [`set_origin`] last said: the node of a graph that this one is part of.
+    pub origin: usize,
 }
 
 thread_local! {
+    static ORIGIN: Cell<usize> = const { Cell::new(0) };
     static TAPE: RefCell<Vec<Node>> = const { RefCell::new(Vec::new()) };
     /// Ids are never used twice, so one that outlives its tape means nothing to the next.
     static LAST_ID: Cell<u64> = const { Cell::new(0) };
+}
+
+/// Labels the nodes that are recorded from now on.
+pub fn set_origin(origin: usize) {
+    ORIGIN.set(origin);
+}
+
+/// Runs ops for real and unrecorded, also within a recording.
+pub fn eagerly<R>(body: impl FnOnce() -> R) -> R {
+    let _switched = [Switched::to(false, &DRY), Switched::to(false, &TRACING)];
+    body()
 }
 
 fn name_afresh(tensor: &mut Tensor) {
@@ -59,6 +73,7 @@ fn push(op: &'static Op, args: OwnedArgs, outputs: &mut [Tensor]) {
             op,
             args,
             outputs: outputs.to_vec(),
+            origin: ORIGIN.get(),
         })
     });
 }
@@ -157,6 +172,10 @@ impl Recording {
             nodes,
             outputs,
         })
+    }
+
+    pub fn inputs(&self) -> &[Tensor] {
+        &self.inputs
     }
 
     pub fn nodes(&self) -> &[Node] {

@@ -139,7 +139,7 @@ impl Flow {
         let rule = node
             .op
             .gradient
-            .ok_or_else(|| invalid!("{} has no gradient", node.op.name))?;
+            .ok_or_else(|| Error::Unsupported(format!("{} has no gradient", node.op.name)))?;
         let gradients = &node
             .outputs
             .iter()

@@ -35,7 +35,7 @@ pub fn finite_differences(sample: &Sample) -> Verdict {
         .map(weights)
         .collect::<Result<Vec<_>>>()?;
     let derived = match gradients(&inputs, &seeds, floats) {
-        Err(Error::Invalid(text)) if text.ends_with("has no gradient") && !has_bp_op(sample) => {
+        Err(Error::Unsupported(_)) if !has_bp_op(sample) => {
             return Ok(());
         }
         derived => derived?,

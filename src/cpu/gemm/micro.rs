@@ -21,6 +21,34 @@ pub struct Step<T> {
     pub c_row_step: isize,
     pub alpha: T,
     pub beta: T,
+    pub ending: Option<Ending<T>>,
+}
+
+/// What is done to the finished sums while they are still in registers.
+#[derive(Clone, Copy)]
+pub struct Ending<T> {
+    /// One for each column.
+    pub bias: *const T,
+    /// Laid out as C, or null.
+    pub residual: *const T,
+    pub low: T,
+    pub high: T,
+}
+
+impl<T: Copy> Ending<T> {
+    /// For the part of C that starts at a row and a column.
+    pub fn from(self, row: usize, col: usize, row_step: isize) -> Self {
+        let offset = if self.residual.is_null() {
+            0
+        } else {
+            row as isize * row_step + col as isize
+        };
+        Self {
+            bias: self.bias.wrapping_add(col),
+            residual: self.residual.wrapping_offset(offset),
+            ..self
+        }
+    }
 }
 
 type Dots<T> = unsafe fn(Matrix<T>, Matrix<T>, Matrix<T>, T, T);
@@ -98,12 +126,27 @@ unsafe fn tile<V: Vector, const R: usize, const N: usize, const CUT: bool>(
         }
         let (alpha, beta) = (V::splat(step.alpha), V::splat(step.beta));
         let (reads_c, first, c_row_step) = (step.beta != V::Scalar::ZERO, step.c, step.c_row_step);
+        let (ending, one) = (step.ending, V::splat(V::Scalar::ONE));
         for row in 0..R {
             let c = first.offset(row as isize * c_row_step);
             for index in 0..N {
                 let mut value = sums[row][index].mul(alpha);
                 if reads_c {
                     value = load::<V, N, CUT>(c, index, last).mul_add(beta, value);
+                }
+                if let Some(Ending {
+                    bias,
+                    residual,
+                    low,
+                    high,
+                }) = ending
+                {
+                    value = load::<V, N, CUT>(bias, index, last).mul_add(one, value);
+                    if !residual.is_null() {
+                        let residual = residual.offset(row as isize * c_row_step);
+                        value = load::<V, N, CUT>(residual, index, last).mul_add(one, value);
+                    }
+                    value = value.clamp(V::splat(low), V::splat(high));
                 }
                 if CUT && index == N - 1 {
                     value.store_first(c.add(index * V::LANES), last);

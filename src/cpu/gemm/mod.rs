@@ -8,15 +8,17 @@
 
 mod matrix;
 mod micro;
+mod packed;
 mod vector;
 
 pub use matrix::{Matrix, MatrixMut, for_each_product};
 pub use micro::Real;
+pub use packed::{Finish, Packed};
 
 use super::tile::{self, Place};
 use super::{Scratch, threads};
 use crate::error::Result;
-use micro::{Kernels, ROWS, Step};
+use micro::{Ending, Kernels, ROWS, Step};
 
 /// The most steps along the shared axis in one pass over C.
 const DEPTH: usize = 384;
@@ -213,7 +215,7 @@ impl<T: Real> Product<'_, T> {
                         beta,
                         ..*self
                     }
-                    .sweep(panel_step);
+                    .sweep(panel_step, None);
                 }
             }
         }
@@ -221,7 +223,7 @@ impl<T: Real> Product<'_, T> {
     }
 
     /// Runs the micro-kernel over all of C. Panels of B start `panel_step` elements apart.
-    fn sweep(&self, panel_step: usize) {
+    fn sweep(&self, panel_step: usize, ending: Option<Ending<T>>) {
         let Product {
             c,
             a,
@@ -243,6 +245,7 @@ impl<T: Real> Product<'_, T> {
                     c_row_step: c.row_step,
                     alpha,
                     beta,
+                    ending: ending.map(|ending| ending.from(row, col, c.row_step)),
                 };
                 let (rows, cols) = (ROWS.min(c.rows - row), kernels.panel.min(c.cols - col));
                 // SAFETY: those rows and columns lie within the three matrices.

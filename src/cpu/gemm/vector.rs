@@ -16,6 +16,8 @@ pub trait Vector: Copy {
     unsafe fn store_first(self, to: *mut Self::Scalar, lanes: usize);
     unsafe fn mul(self, other: Self) -> Self;
     unsafe fn mul_add(self, factor: Self, addend: Self) -> Self;
+    /// NaN stays NaN.
+    unsafe fn clamp(self, low: Self, high: Self) -> Self;
 }
 
 /// Plain arrays, which the compiler turns into NEON or SSE registers.
@@ -59,6 +61,11 @@ impl<T: Float, const N: usize> Vector for [T; N] {
     }
 
     #[inline(always)]
+    unsafe fn clamp(self, low: Self, high: Self) -> Self {
+        std::array::from_fn(|lane| self[lane].at_least(low[lane]).at_most(high[lane]))
+    }
+
+    #[inline(always)]
     unsafe fn mul(self, other: Self) -> Self {
         std::array::from_fn(|lane| self[lane] * other[lane])
     }
@@ -80,7 +87,7 @@ mod x86 {
     macro_rules! vector {
         (
             $register:ty: $lanes:literal of $scalar:ty,
-            $splat:ident, $load:ident, $store:ident, $mul:ident, $mul_add:ident,
+            $splat:ident, $load:ident, $store:ident, $mul:ident, $mul_add:ident, $min:ident, $max:ident,
             $load_first:expr, $store_first:expr
         ) => {
             // The trait's contract is all that the intrinsics ask.
@@ -123,6 +130,12 @@ mod x86 {
                 unsafe fn mul_add(self, factor: Self, addend: Self) -> Self {
                     $mul_add(self, factor, addend)
                 }
+
+                #[inline(always)]
+                unsafe fn clamp(self, low: Self, high: Self) -> Self {
+                    // These instructions give their second operand if either is NaN.
+                    $min(high, $max(low, self))
+                }
             }
         };
     }
@@ -147,18 +160,22 @@ mod x86 {
 
     vector!(__m256: 8 of f32,
         _mm256_set1_ps, _mm256_loadu_ps, _mm256_storeu_ps, _mm256_mul_ps, _mm256_fmadd_ps,
+        _mm256_min_ps, _mm256_max_ps,
         masked!(|from, n| _mm256_maskload_ps(from, first_words(n))),
         masked!(|to, n, value| _mm256_maskstore_ps(to, first_words(n), value)));
     vector!(__m256d: 4 of f64,
         _mm256_set1_pd, _mm256_loadu_pd, _mm256_storeu_pd, _mm256_mul_pd, _mm256_fmadd_pd,
+        _mm256_min_pd, _mm256_max_pd,
         masked!(|from, n| _mm256_maskload_pd(from, first_words(2usize * n))),
         masked!(|to, n, value| _mm256_maskstore_pd(to, first_words(2usize * n), value)));
     vector!(__m512: 16 of f32,
         _mm512_set1_ps, _mm512_loadu_ps, _mm512_storeu_ps, _mm512_mul_ps, _mm512_fmadd_ps,
+        _mm512_min_ps, _mm512_max_ps,
         masked!(|from, n| _mm512_maskz_loadu_ps(first_bits(n), from)),
         masked!(|to, n, value| _mm512_mask_storeu_ps(to, first_bits(n), value)));
     vector!(__m512d: 8 of f64,
         _mm512_set1_pd, _mm512_loadu_pd, _mm512_storeu_pd, _mm512_mul_pd, _mm512_fmadd_pd,
+        _mm512_min_pd, _mm512_max_pd,
         masked!(|from, n| _mm512_maskz_loadu_pd(first_bits(n) as u8, from)),
         masked!(|to, n, value| _mm512_mask_storeu_pd(to, first_bits(n) as u8, value)));
 }

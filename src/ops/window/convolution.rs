@@ -1,7 +1,7 @@
 //! ND4J's convolutions, in every layout of images and weights.
 
 use super::arguments::{Channels, Extent, Padding, Sliding};
-use super::convolve::{convolve, convolve_back};
+use super::convolve::{convolve, convolve_back, convolve_last};
 use crate::ops::prelude::*;
 
 /// The order of the axes of weights.
@@ -63,6 +63,10 @@ fn grouped<const N: usize>(
         sliding.window_for(weights)?,
         bias.map(Tensor::flat).transpose()?,
     );
+    let is_depthwise = weights.dim(0)? == groups && weights.dim(1)? == 1;
+    if channels == Channels::Last && (groups == 1 || is_depthwise) {
+        return convolve_last(x, weights, bias.as_ref(), window, groups);
+    }
     channels.around(x, |x| convolve(x, weights, bias.as_ref(), window, groups))
 }
 

@@ -1,9 +1,11 @@
-//! The three convolution primitives, each of which has its gradients in the other two.
+//! The convolution primitives, which have their gradients in each other.
 //!
 //! Images are [batch, channels, plane...] and weights [filters, channels of a group, kernel...].
 
 use super::Window;
+use crate::cpu::channels_last::Filters;
 use crate::cpu::convolve::Convolution;
+use crate::cpu::gemm::{Finish, Real};
 use crate::ops::prelude::*;
 
 /// Checks the three shapes against each other, and returns that of the outputs.
@@ -104,4 +106,54 @@ fn weight_gradient(x: &Tensor, outputs: &Tensor, window: Window, groups: usize) 
         with_float!(dtype, T => plan.weight_gradient::<T>(&x.values()?, &outputs.values()?, totals.slice_mut())?);
         weights.assign(&totals.permuted(&[0, 2, 1]).reshaped(weights.sizes())?)
     })
+}
+
+/// `convolve` for images that keep their channels last, with one group or one for each channel.
+#[op(
+    internal,
+    grad = [
+        convolve_back(&g.moved(-1, 1)?, weights, &x.zeros_like()?.moved(-1, 1)?, window, groups)?.moved(1, -1)?,
+        weight_gradient(&x.moved(-1, 1)?, &g.moved(-1, 1)?, window, groups)?,
+        g.clone(),
+    ]
+)]
+pub fn convolve_last(
+    x: &Tensor,
+    weights: &Tensor,
+    bias: Option<&Tensor>,
+    window: Window,
+    groups: usize,
+) -> Result<Tensor> {
+    let mut dims = output_dims(x.moved(-1, 1)?.dims(), weights.dims(), window, groups)?;
+    bias.map_or(Ok(()), |bias| bias.expect_dims("a bias", &dims[1..2]))?;
+    let is_supported = groups == 1 || (dims[1].agrees(groups) && weights.dim(1)?.agrees(1));
+    ensure!(
+        is_supported,
+        "wanted one group or one for each channel, got {groups}"
+    );
+    dims[1..].rotate_left(1);
+    let dtype = float_result(x, weights);
+    kernel(Spec { dtype, dims }, |output| {
+        let bias = bias.map_or_else(|| zeros(dtype, [weights.dim(0)?]), |bias| Ok(bias.clone()))?;
+        with_float!(dtype, T => {
+            let filters = Filters::<T>::new(weights.array()?, groups > 1)?;
+            apply_filters(&filters, x.array()?, window, Finish::adding(&bias.values()?), output)
+        })
+    })
+}
+
+/// The loop of [`convolve_last`], for filters that a plan has made ready ahead.
+pub(crate) fn apply_filters<T: Real>(
+    filters: &Filters<T>,
+    x: &Array,
+    window: Window,
+    finish: Finish<T>,
+    output: &mut Output,
+) -> Result<()> {
+    let without_channels = |sizes: &[usize]| sizes[..sizes.len() - 1].to_vec();
+    let geometry = window.geometry(
+        &without_channels(x.sizes()),
+        &without_channels(output.sizes()),
+    );
+    filters.convolve(&geometry, &x.values()?, finish, &mut output.values_mut()?)
 }

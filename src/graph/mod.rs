@@ -1,0 +1,27 @@
+//! TensorFlow's kind of graph: building, exchange as a GraphDef, and sessions.
+//!
+//! Each of TensorFlow's ops is a signature and a way to say it in the engine's ops. That one
+//! description gives a node its checks and its shapes, and serves the interpreter, plans and
+//! gradients.
+
+mod attribute;
+mod call;
+mod catalog;
+mod constant;
+mod derive;
+mod dot;
+mod exchange;
+mod flow;
+mod interpreter;
+mod loops;
+mod node;
+mod schedule;
+mod session;
+mod signature;
+mod wire;
+
+pub use attribute::{Attribute, Item, Type};
+pub use catalog::op_names;
+pub use constant::Constant;
+pub use node::{Draft, Forecast, Graph, Inputs, Node, Port};
+pub use session::{Request, Session};

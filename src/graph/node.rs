@@ -1,0 +1,403 @@
+//! Graphs and their nodes, which are checked and given shapes as they are added.
+
+use super::attribute::{Attribute, Attributes, Type};
+use super::call::Call;
+use super::catalog::{self, Definition, Meaning};
+use super::flow::Flow;
+use super::signature::expand;
+use crate::dim::Dims;
+use crate::dtype::DType;
+use crate::error::{Error, Result, ensure, invalid};
+use crate::op::{self, Inferred, Known};
+use crate::tensor::{Spec, Tensor};
+use std::collections::HashMap;
+use std::sync::Arc;
+
+/// With more inputs of unknown rank, trying their ranks costs more than it is likely to tell.
+const MOST_UNRANKED: usize = 2;
+
+/// One output of a node.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Port {
+    pub node: usize,
+    pub index: usize,
+}
+
+/// What is known of an output before any run.
+#[derive(Clone)]
+pub struct Forecast {
+    pub of_type: Type,
+    /// For the handle of a variable, the variable's. `None` if the rank is unknown.
+    pub dims: Option<Dims>,
+    pub(super) values: Option<Tensor>,
+}
+
+impl Forecast {
+    pub(super) fn new(of_type: Type, dims: Option<Dims>) -> Self {
+        Self {
+            of_type,
+            dims,
+            values: None,
+        }
+    }
+
+    pub(super) fn known(&self) -> Result<Known> {
+        let dtype = self.of_type.dtype()?;
+        Ok(match (&self.values, &self.dims) {
+            (Some(values), _) => Known::Tensor(values.clone()),
+            (None, Some(dims)) => Known::Tensor(Spec::new(dtype, dims).into()),
+            (None, None) => Known::Type(dtype),
+        })
+    }
+}
+
+#[derive(Clone)]
+pub struct Node {
+    pub name: String,
+    pub(super) definition: &'static Definition,
+    pub(super) inputs: Vec<Port>,
+    /// For each input, whether the op wants a variable itself and not its value.
+    pub(super) wants_variable: Vec<bool>,
+    pub(super) controls: Vec<usize>,
+    pub(super) device: String,
+    pub(super) attributes: Attributes,
+    pub outputs: Vec<Forecast>,
+}
+
+/// How inputs were given.
+pub enum Inputs {
+    /// A group for each argument, and whether it is a list. They imply attributes.
+    Grouped(Vec<(Vec<Port>, bool)>),
+    /// As in a GraphDef, where the attributes say how they group.
+    Flat(Vec<Port>),
+}
+
+/// A node that is yet to be checked.
+pub struct Draft {
+    pub op: String,
+    pub name: String,
+    pub inputs: Inputs,
+    pub controls: Vec<usize>,
+    pub device: String,
+    pub attributes: Attributes,
+}
+
+impl Draft {
+    pub fn new(op: &str, name: &str) -> Self {
+        Self {
+            op: op.into(),
+            name: name.into(),
+            inputs: Inputs::Grouped(Vec::new()),
+            controls: Vec::new(),
+            device: String::new(),
+            attributes: Attributes::new(),
+        }
+    }
+
+    pub fn add_inputs(&mut self, ports: &[Port], is_list: bool) {
+        match &mut self.inputs {
+            Inputs::Grouped(groups) => groups.push((ports.to_vec(), is_list)),
+            Inputs::Flat(all) => all.extend(ports),
+        }
+    }
+
+    pub fn input(mut self, port: Port) -> Self {
+        self.add_inputs(&[port], false);
+        self
+    }
+
+    pub fn list(mut self, ports: &[Port]) -> Self {
+        self.add_inputs(ports, true);
+        self
+    }
+
+    pub fn with(mut self, name: &str, value: Attribute) -> Self {
+        self.attributes.insert(name.into(), value);
+        self
+    }
+}
+
+impl Node {
+    pub fn op(&self) -> &'static str {
+        self.definition.name
+    }
+
+    pub(super) fn flow(&self) -> Option<Flow> {
+        if let Meaning::Flow(flow) = self.definition.meaning {
+            Some(flow)
+        } else {
+            None
+        }
+    }
+
+    pub(super) fn call<'a>(&'a self, inputs: &'a [Tensor]) -> Call<'a> {
+        Call {
+            inputs,
+            attributes: &self.attributes,
+        }
+    }
+
+    pub(super) fn blame(&self, error: Error) -> Error {
+        error.within(format_args!("{} `{}`", self.op(), self.name))
+    }
+
+    /// How many tensors an argument of the op stands for.
+    pub fn list_length(&self, argument: &str, is_input: bool) -> Result<usize> {
+        let signature = &self.definition.signature;
+        let arguments = if is_input {
+            &signature.inputs
+        } else {
+            &signature.outputs
+        };
+        let found = arguments.iter().find(|own| own.name == argument);
+        let found = found.ok_or_else(|| self.blame(invalid!("it has no argument `{argument}`")))?;
+        Ok(found.types(&self.attributes)?.len())
+    }
+
+    /// Runs an op that works on tensors alone, and gives the results their declared types.
+    pub(super) fn compute(&self, inputs: &[Tensor]) -> Result<Vec<Tensor>> {
+        self.definition.compute(
+            self.call(inputs),
+            self.outputs.iter().map(|output| output.of_type),
+        )
+    }
+
+    fn forecast(&mut self, inputs: &[&Forecast]) -> Result<()> {
+        if let Some(flow) = self.flow() {
+            return flow.forecast(self, inputs);
+        }
+        if inputs.iter().filter(|input| input.dims.is_none()).count() > MOST_UNRANKED {
+            return Ok(());
+        }
+        let known = inputs
+            .iter()
+            .map(|input| input.known())
+            .collect::<Result<Vec<_>>>()?;
+        let inferred = match op::infer(&known, |inputs| self.compute(inputs)) {
+            Err(Error::Unknown) => return Ok(()),
+            inferred => inferred?,
+        };
+        for (
+            output,
+            Inferred {
+                dtype,
+                dims,
+                values,
+            },
+        ) in self.outputs.iter_mut().zip(inferred)
+        {
+            output.dims = dims;
+            output.values = values.filter(|_| dtype != DType::Utf8);
+        }
+        Ok(())
+    }
+}
+
+/// Nodes come after their inputs, but for the edges that close a loop.
+#[derive(Default)]
+pub struct Graph {
+    pub(super) nodes: Vec<Arc<Node>>,
+    names: HashMap<String, usize>,
+}
+
+/// TensorFlow's rule for the name of a node.
+fn check_name(name: &str) -> Result<()> {
+    let starts_well = name.starts_with(|first: char| first.is_ascii_alphanumeric() || first == '.');
+    let goes_on_well = name
+        .chars()
+        .all(|each| each.is_ascii_alphanumeric() || "_./->".contains(each));
+    ensure!(
+        starts_well && goes_on_well,
+        "wanted a name of letters, digits and `_./-` that starts with a letter, a digit or a dot"
+    );
+    Ok(())
+}
+
+impl Graph {
+    pub fn nodes(&self) -> &[Arc<Node>] {
+        &self.nodes
+    }
+
+    pub fn find(&self, name: &str) -> Option<usize> {
+        self.names.get(name).copied()
+    }
+
+    pub fn node(&self, node: usize) -> Result<&Arc<Node>> {
+        self.nodes
+            .get(node)
+            .ok_or_else(|| invalid!("wanted a node of this graph, got number {node}"))
+    }
+
+    pub(super) fn output(&self, Port { node, index }: Port) -> Result<&Forecast> {
+        let node = self.node(node)?;
+        let count = node.outputs.len();
+        node.outputs.get(index).ok_or_else(|| {
+            Error::Range(format!(
+                "wanted one of the {count} outputs of `{}`, got number {index}",
+                node.name
+            ))
+        })
+    }
+
+    pub(super) fn port_name(&self, port: Port) -> String {
+        format!("{}:{}", self.nodes[port.node].name, port.index)
+    }
+
+    /// Checks and adds a node. After an error the graph is unchanged.
+    pub fn add(&mut self, draft: Draft) -> Result<usize> {
+        let place = format!("{} `{}`", draft.op, draft.name);
+        let node = self.check(draft).map_err(|error| match error {
+            Error::Range(text) => Error::Invalid(text).within(place),
+            other => other.within(place),
+        })?;
+        self.names.insert(node.name.clone(), self.nodes.len());
+        self.nodes.push(Arc::new(node));
+        Ok(self.nodes.len() - 1)
+    }
+
+    fn check(&self, draft: Draft) -> Result<Node> {
+        let Draft {
+            op,
+            name,
+            inputs,
+            controls,
+            device,
+            mut attributes,
+        } = draft;
+        let definition = catalog::find(&op).ok_or_else(|| invalid!("there is no such op"))?;
+        let signature = &definition.signature;
+        check_name(&name)?;
+        ensure!(
+            self.find(&name).is_none(),
+            "the graph already has a node of that name"
+        );
+        controls
+            .iter()
+            .try_for_each(|&control| self.node(control).map(drop))?;
+
+        let types_of = |ports: &[Port]| {
+            ports
+                .iter()
+                .map(|&port| Ok(self.output(port)?.of_type))
+                .collect::<Result<Vec<_>>>()
+        };
+        let inputs = match inputs {
+            Inputs::Flat(ports) => ports,
+            Inputs::Grouped(groups) => {
+                let typed = groups
+                    .iter()
+                    .map(|(ports, is_list)| Ok((types_of(ports)?, *is_list)));
+                signature.infer(&typed.collect::<Result<Vec<_>>>()?, &mut attributes)?;
+                groups.into_iter().flat_map(|(ports, _)| ports).collect()
+            }
+        };
+        signature.complete(&mut attributes)?;
+        let wanted = expand(&signature.inputs, &attributes)?;
+        ensure!(
+            wanted.len() == inputs.len(),
+            "wanted {} inputs, got {}",
+            wanted.len(),
+            inputs.len()
+        );
+        for ((argument, wanted), (given, port)) in wanted
+            .iter()
+            .zip(types_of(&inputs)?.into_iter().zip(&inputs))
+        {
+            ensure!(
+                *wanted == given,
+                "wanted {wanted:?} for `{}`, got {given:?}",
+                argument.name
+            );
+            let is_variable = self.nodes[port.node]
+                .definition
+                .signature
+                .outputs
+                .iter()
+                .any(|output| output.is_variable);
+            ensure!(
+                is_variable || !argument.is_variable,
+                "wanted a variable for `{}`, got `{}`",
+                argument.name,
+                self.port_name(*port)
+            );
+        }
+        let outputs = expand(&signature.outputs, &attributes)?;
+        let mut node = Node {
+            name,
+            definition,
+            wants_variable: wanted
+                .iter()
+                .map(|(argument, given)| argument.is_variable || *given == Type::RESOURCE)
+                .collect(),
+            outputs: outputs
+                .into_iter()
+                .map(|(_, of_type)| Forecast::new(of_type, None))
+                .collect(),
+            inputs,
+            controls,
+            device,
+            attributes,
+        };
+        node.forecast(
+            &node
+                .inputs
+                .iter()
+                .map(|&port| self.output(port))
+                .collect::<Result<Vec<_>>>()?,
+        )?;
+        Ok(node)
+    }
+
+    /// Makes several changes, or after an error none. They may only add nodes and change those.
+    pub(super) fn atomically<R>(
+        &mut self,
+        change: impl FnOnce(&mut Self) -> Result<R>,
+    ) -> Result<R> {
+        let before = self.nodes.len();
+        change(self).inspect_err(|_| {
+            for node in self.nodes.drain(before..) {
+                self.names.remove(&node.name);
+            }
+        })
+    }
+
+    /// Points an input of a `Merge` at the `NextIteration` that closes its loop.
+    pub(super) fn close_loop(&mut self, merge: usize, input: usize, next: Port) -> Result<()> {
+        let given = self
+            .output(next)
+            .map_err(|error| invalid!("{error}"))?
+            .of_type;
+        let node = Arc::make_mut(&mut self.nodes[merge]);
+        let wanted = node.outputs[0].of_type;
+        if wanted != given {
+            return Err(node.blame(invalid!(
+                "wanted {wanted:?} from the next iteration, got {given:?}"
+            )));
+        }
+        node.inputs[input] = next;
+        Ok(())
+    }
+
+    /// Adds a `Merge` whose inputs still lack the one that closes a loop. A loop may change shapes.
+    pub(super) fn add_open_merge(&mut self, draft: Draft) -> Result<usize> {
+        let merge = self.add(draft)?;
+        Arc::make_mut(&mut self.nodes[merge]).outputs[0].dims = None;
+        Ok(merge)
+    }
+
+    /// `base`, or else `base_1` and so on: the first that is no node's name or folder.
+    pub(super) fn free_prefix(&self, base: &str) -> String {
+        let mut candidates =
+            std::iter::once(base.to_owned()).chain((1..).map(|nth| format!("{base}_{nth}")));
+        candidates
+            .find(|prefix| !self.uses_prefix(prefix))
+            .expect("names are finite")
+    }
+
+    pub(super) fn uses_prefix(&self, prefix: &str) -> bool {
+        self.names.keys().any(|name| {
+            name.strip_prefix(prefix)
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+        })
+    }
+}

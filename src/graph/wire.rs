@@ -1,0 +1,135 @@
+//! The messages of a GraphDef, with TensorFlow's field numbers. Fields that are not here, such as
+//! the library of functions, are skipped on reading.
+
+use prost::bytes::Bytes;
+use prost::{Message, Oneof};
+use std::collections::BTreeMap;
+
+#[derive(Clone, PartialEq, Message)]
+pub struct Graph {
+    #[prost(message, repeated, tag = "1")]
+    pub nodes: Vec<Node>,
+    #[prost(message, optional, tag = "4")]
+    pub versions: Option<Versions>,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub struct Versions {
+    #[prost(int32, tag = "1")]
+    pub producer: i32,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub struct Node {
+    #[prost(string, tag = "1")]
+    pub name: String,
+    #[prost(string, tag = "2")]
+    pub op: String,
+    #[prost(string, repeated, tag = "3")]
+    pub inputs: Vec<String>,
+    #[prost(string, tag = "4")]
+    pub device: String,
+    #[prost(btree_map = "string, message", tag = "5")]
+    pub attributes: BTreeMap<String, Attribute>,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub struct Attribute {
+    #[prost(oneof = "Value", tags = "1, 2, 3, 4, 5, 6, 7, 8, 10")]
+    pub value: Option<Value>,
+}
+
+#[derive(Clone, PartialEq, Oneof)]
+pub enum Value {
+    #[prost(message, boxed, tag = "1")]
+    List(Box<List>),
+    #[prost(bytes = "vec", tag = "2")]
+    Text(Vec<u8>),
+    #[prost(int64, tag = "3")]
+    Int(i64),
+    #[prost(float, tag = "4")]
+    Float(f32),
+    #[prost(bool, tag = "5")]
+    Bool(bool),
+    #[prost(int32, tag = "6")]
+    Type(i32),
+    #[prost(message, tag = "7")]
+    Shape(Shape),
+    #[prost(message, boxed, tag = "8")]
+    Tensor(Box<Tensor>),
+    #[prost(message, tag = "10")]
+    Function(Function),
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub struct List {
+    #[prost(bytes = "vec", repeated, tag = "2")]
+    pub texts: Vec<Vec<u8>>,
+    #[prost(int64, repeated, tag = "3")]
+    pub ints: Vec<i64>,
+    #[prost(float, repeated, tag = "4")]
+    pub floats: Vec<f32>,
+    #[prost(bool, repeated, tag = "5")]
+    pub bools: Vec<bool>,
+    #[prost(int32, repeated, tag = "6")]
+    pub types: Vec<i32>,
+    #[prost(message, repeated, tag = "7")]
+    pub shapes: Vec<Shape>,
+    #[prost(message, repeated, tag = "8")]
+    pub tensors: Vec<Tensor>,
+    #[prost(message, repeated, tag = "9")]
+    pub functions: Vec<Function>,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub struct Function {
+    #[prost(string, tag = "1")]
+    pub name: String,
+    #[prost(btree_map = "string, message", tag = "2")]
+    pub attributes: BTreeMap<String, Attribute>,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub struct Shape {
+    #[prost(message, repeated, tag = "2")]
+    pub axes: Vec<Axis>,
+    #[prost(bool, tag = "3")]
+    pub is_unranked: bool,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub struct Axis {
+    #[prost(int64, tag = "1")]
+    pub size: i64,
+}
+
+/// The values are in `content`, little-endian, or else in the list for the type. The last of a
+/// short list fills the rest.
+#[derive(Clone, PartialEq, Message)]
+pub struct Tensor {
+    #[prost(int32, tag = "1")]
+    pub dtype: i32,
+    #[prost(message, optional, tag = "2")]
+    pub shape: Option<Shape>,
+    #[prost(bytes = "bytes", tag = "4")]
+    pub content: Bytes,
+    #[prost(float, repeated, tag = "5")]
+    pub floats: Vec<f32>,
+    #[prost(double, repeated, tag = "6")]
+    pub doubles: Vec<f64>,
+    #[prost(int32, repeated, tag = "7")]
+    pub ints: Vec<i32>,
+    #[prost(bytes = "vec", repeated, tag = "8")]
+    pub texts: Vec<Vec<u8>>,
+    #[prost(int64, repeated, tag = "10")]
+    pub longs: Vec<i64>,
+    #[prost(bool, repeated, tag = "11")]
+    pub bools: Vec<bool>,
+    /// The bits of either 16-bit float.
+    #[prost(int32, repeated, tag = "13")]
+    pub halves: Vec<i32>,
+    #[prost(uint32, repeated, tag = "16")]
+    pub unsigned_ints: Vec<u32>,
+    #[prost(uint64, repeated, tag = "17")]
+    pub unsigned_longs: Vec<u64>,
+}

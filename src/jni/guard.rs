@@ -1,0 +1,90 @@
+//! Declares native methods, and turns their errors and panics into exceptions.
+
+use crate::error::{Error, Result, invalid};
+use jni::JNIEnv;
+use jni_sys::{jint, jlong, jobject};
+use std::any::Any;
+use std::panic::{self, AssertUnwindSafe};
+use std::ptr::null_mut;
+
+/// What a native method returns once it has thrown.
+pub trait Void {
+    const VOID: Self;
+}
+
+impl Void for () {
+    const VOID: Self = ();
+}
+
+impl Void for jint {
+    const VOID: Self = 0;
+}
+
+impl Void for jlong {
+    const VOID: Self = 0;
+}
+
+impl Void for jobject {
+    const VOID: Self = null_mut();
+}
+
+impl From<jni::errors::Error> for Error {
+    fn from(error: jni::errors::Error) -> Self {
+        invalid!("{error}")
+    }
+}
+
+/// Turns an error or a panic into an exception: the one place where either reaches the JVM.
+#[inline]
+pub fn guard<R: Void>(env: &mut JNIEnv, body: impl FnOnce(&mut JNIEnv) -> Result<R>) -> R {
+    match panic::catch_unwind(AssertUnwindSafe(|| body(env))) {
+        Ok(Ok(value)) => return value,
+        Ok(Err(error)) => throw(env, exception_for(&error), &error.to_string()),
+        Err(cause) => throw(
+            env,
+            "java/lang/IllegalStateException",
+            &describe_panic(&*cause),
+        ),
+    }
+    R::VOID
+}
+
+fn exception_for(error: &Error) -> &'static str {
+    match error {
+        Error::Invalid(_) | Error::Unknown => "java/lang/IllegalArgumentException",
+        Error::OutOfMemory(_) => "java/lang/OutOfMemoryError",
+        Error::State(_) => "java/lang/IllegalStateException",
+        Error::Range(_) => "java/lang/IndexOutOfBoundsException",
+        Error::Unsupported(_) => "dev/jarosite/TensorFlowException",
+    }
+}
+
+#[cold]
+fn throw(env: &mut JNIEnv, class: &str, message: &str) {
+    // If an exception is pending, or throwing fails and leaves one, that one reaches the caller.
+    if env.exception_check().is_ok_and(|is_pending| !is_pending) {
+        let _ = env.throw_new(class, message);
+    }
+}
+
+fn describe_panic(cause: &(dyn Any + Send)) -> String {
+    let text = cause.downcast_ref::<String>().map(String::as_str);
+    let text = text
+        .or(cause.downcast_ref::<&str>().copied())
+        .unwrap_or("no message");
+    format!("a fault in Jarosite's engine, worth reporting: {text}")
+}
+
+macro_rules! natives {
+    ($(
+        fn $name:ident($env:pat_param $(, $argument:ident: $type:ty)*) $(-> $returned:ty)? $body:block
+    )+) => {$(
+        #[allow(non_snake_case)]
+        #[unsafe(export_name = concat!("Java_dev_jarosite_internal_NativeOps_", stringify!($name)))]
+        extern "system" fn $name(mut env: jni::JNIEnv, _: jni::objects::JClass $(, $argument: $type)*) $(-> $returned)? {
+            $crate::jni::guard::guard(&mut env, |$env| $body)
+        }
+    )+};
+}
+
+pub(super) use natives;
