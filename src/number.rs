@@ -207,7 +207,7 @@ const LN_2_HIGH: f64 = 2839.0 / 4096.0;
 const LN_2_LOW: f64 = 3.194_618_494_530_941_5e-5;
 
 #[inline(always)]
-fn polynomial<T: Float, const TERMS: usize>(series: &[f64], x: T) -> T {
+pub(crate) fn polynomial<T: Float, const TERMS: usize>(series: &[f64], x: T) -> T {
     let mut sum = T::of(series[TERMS - 1]);
     for k in 1..TERMS {
         sum = sum * x + T::of(series[TERMS - 1 - k]);

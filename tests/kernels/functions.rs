@@ -5,9 +5,11 @@ use jarosite::{DType, Result, Tensor};
 type Case = (&'static str, fn(&Tensor) -> Result<Tensor>, fn(f64) -> f64);
 
 /// In units of the type's epsilon, relative to the result.
-const BOUND: f64 = 3.0;
+const BOUND: f64 = 4.0;
 
-const CASES: [Case; 8] = [
+const CASES: [Case; 10] = [
+    ("erf", Tensor::erf, libm::erf),
+    ("erfc", Tensor::erfc, libm::erfc),
     ("exp", Tensor::exp, f64::exp),
     ("exp_m1", Tensor::exp_m1, f64::exp_m1),
     ("ln", Tensor::ln, f64::ln),

@@ -1,5 +1,6 @@
 //! Roots, exponentials, logarithms and trigonometry.
 
+use crate::number::polynomial;
 use crate::ops::prelude::*;
 use std::f64::consts::FRAC_2_SQRT_PI;
 
@@ -126,10 +127,60 @@ fn atanh<T: Float>(x: T) -> T {
 
 #[row(internal, legacy = "TRANSFORM_STRICT/45", grad = [g.mul(x.square()?.neg()?.exp())?.mul(FRAC_2_SQRT_PI)?])]
 fn erf<T: Float>(x: T) -> T {
-    x.through(libm::erf)
+    if T::DTYPE == DType::F64 {
+        return x.through(libm::erf);
+    }
+    let near_zero = x * polynomial::<T, 7>(&ERF_SERIES, x * x);
+    let beyond = (T::ONE - single_erfc(x.abs())).copysign(x);
+    if x.abs() < T::of(0.6) {
+        near_zero
+    } else {
+        beyond
+    }
 }
 
 #[row(internal, legacy = "TRANSFORM_STRICT/50", grad = [g.mul(x.square()?.neg()?.exp())?.mul(-FRAC_2_SQRT_PI)?])]
 fn erfc<T: Float>(x: T) -> T {
-    x.through(libm::erfc)
+    if T::DTYPE == DType::F64 {
+        return x.through(libm::erfc);
+    }
+    let tail = single_erfc(x.abs());
+    if x < T::ZERO { T::of(2.0) - tail } else { tail }
+}
+
+/// The Taylor series of erf(x) / x in x^2.
+const ERF_SERIES: [f64; 7] = {
+    let (mut series, mut term, mut k) = ([0.0; 7], FRAC_2_SQRT_PI, 0);
+    while k < series.len() {
+        series[k] = term / (2 * k + 1) as f64;
+        k += 1;
+        term /= -(k as f64);
+    }
+    series
+};
+
+/// erfc(x) e^(x^2) / t in powers of t - 1/2, for t = 2 / (2 + x): a least-squares fit of the
+/// relative error, at Chebyshev points for x up to 10.5.
+const ERFC_FIT: [f64; 10] = [
+    5.107913567e-01,
+    6.871609570e-01,
+    5.589430993e-01,
+    1.457413207e-01,
+    -1.720231899e-01,
+    -1.029219221e-01,
+    9.734871836e-02,
+    4.626134136e-02,
+    -6.747029702e-02,
+    1.204861000e-02,
+];
+
+/// erfc of a number that is not negative, to the precision of a float, in vector code.
+#[inline(always)]
+fn single_erfc<T: Float>(x: T) -> T {
+    let x = x.at_most(T::of(10.5));
+    let t = T::of(2.0) / (T::of(2.0) + x);
+    // The square of the leading bits is exact, so the exponential does not magnify its rounding.
+    let leading = (x * T::of(64.0)).floor() / T::of(64.0);
+    let scaled = t * polynomial::<T, 10>(&ERFC_FIT, t - T::of(0.5));
+    scaled * ((leading - x) * (leading + x)).exp() * (-leading * leading).exp()
 }
