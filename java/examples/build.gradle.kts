@@ -3,6 +3,7 @@
 val stock by configurations.creating { extendsFrom(configurations.implementation.get()) }
 
 dependencies {
+    implementation(project(":core"))
     implementation(libs.dl4j.nn)
     implementation(libs.slf4j.nop)
     runtimeOnly(project(":nd4j"))
@@ -15,7 +16,7 @@ dependencies {
 
 tasks.register<JavaExec>("run") {
     group = "application"
-    description = "Trains and tests LeNet. --args=--help lists the options."
+    description = "Runs an example, by default LeNet. --args=--help lists the options."
     mainClass = "dev.jarosite.examples.Main"
     workingDir = gradle.startParameter.currentDir
     classpath = when (val backend = providers.gradleProperty("backend").getOrElse("jarosite")) {

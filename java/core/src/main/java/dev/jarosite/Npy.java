@@ -110,6 +110,15 @@ public final class Npy {
     ByteBuffer window(long offset, int length);
   }
 
+  /**
+   * Reads a file as a tensor.
+   *
+   * @throws IllegalArgumentException if the file's element type is no {@link DataType}
+   */
+  public static Tensor<?> readTensor(Path file) throws IOException {
+    return read(file, NpyTensor::new).toTensor();
+  }
+
   /** Reads a file into the memory that {@code allocate} returns. */
   public static <T extends Elements> T read(Path file, Function<Layout, T> allocate)
       throws IOException {

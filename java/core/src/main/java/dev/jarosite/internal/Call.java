@@ -48,12 +48,21 @@ public final class Call {
    * @throws UnsupportedOperationException if the engine lacks the op
    */
   public static Call begin(Op op) {
+    return begin(op.index(), op.changesInputs());
+  }
+
+  /** Starts a frame that names no op, to carry inputs for {@link #passTo}. */
+  static Call beginInputs() {
+    return begin(0, false);
+  }
+
+  private static Call begin(long index, boolean changesInputs) {
     Call call = CURRENT.get();
     call.forgetOperands();
-    call.frame.putLong(0, op.index());
+    call.frame.putLong(0, index);
     call.words = HEADER_WORDS;
     call.scratchWords = 1;
-    call.changesInputs = op.changesInputs();
+    call.changesInputs = changesInputs;
     return call.random(0, 0);
   }
 
@@ -135,13 +144,23 @@ public final class Call {
 
   /** Returns type code, rank and sizes for each output that the op would have, end to end. */
   public long[] shapes() {
+    return passTo(NativeOps::shapes);
+  }
+
+  /** A native method that reads a frame. */
+  interface Receiver<R> {
+    R receive(long frame, int words);
+  }
+
+  /** Ends the frame and hands it over, with its operands pinned. */
+  <R> R passTo(Receiver<R> receiver) {
     int length = finish();
     int pinned = 0;
     try {
       for (; pinned < operandCount; pinned++) {
         operands[pinned].pin();
       }
-      return NativeOps.shapes(frameMemory.address(), length);
+      return receiver.receive(frameMemory.address(), length);
     } finally {
       unpin(pinned);
     }

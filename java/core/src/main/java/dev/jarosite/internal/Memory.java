@@ -5,6 +5,7 @@ import java.lang.ref.Reference;
 import java.lang.reflect.Array;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.function.Consumer;
 
 /**
  * A range of native memory that is safe to use from any thread, whatever another thread closes.
@@ -96,6 +97,15 @@ public final class Memory implements AutoCloseable {
   /** Allocates zeroed memory that only collection frees, so that using it needs no atomics. */
   static Memory allocateUncounted(int bytes) {
     return new Memory(Reclaimer.allocate(bytes, true), bytes, false);
+  }
+
+  /** Takes ownership of a block that the engine allocated, unless this throws. */
+  static Memory adopt(long address, long bytes) {
+    if (bytes == 0) {
+      return allocate(0, false);
+    }
+    Reclaimer.reserve(bytes);
+    return new Memory(address, bytes, true);
   }
 
   /** Aliases memory that the caller vouches for as long as {@code owner} is reachable. */
@@ -190,6 +200,19 @@ public final class Memory implements AutoCloseable {
     ByteBuffer buffer = NativeOps.window(exposeAddress() + offset, (int) bytes);
     keepWhileReachable(buffer);
     return buffer.order(ByteOrder.nativeOrder());
+  }
+
+  /** Lends a native-order buffer, which {@code user} must not keep. */
+  public void lendBuffer(long offset, int bytes, boolean writes, Consumer<ByteBuffer> user) {
+    checkRange(offset, bytes);
+    pin();
+    try {
+      ByteBuffer buffer =
+          bytes == 0 ? ByteBuffer.allocate(0) : NativeOps.window(address + offset, bytes);
+      user.accept(buffer.order(ByteOrder.nativeOrder()));
+    } finally {
+      unpin(writes);
+    }
   }
 
   /** Keeps this memory from collection for as long as an object that holds its address lives. */

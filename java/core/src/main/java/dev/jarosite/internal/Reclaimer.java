@@ -45,10 +45,7 @@ final class Reclaimer {
 
   /** Returns a counted allocation, which the caller must pass to {@link #track}. */
   static long allocate(long bytes, boolean zeroed) {
-    freeEnqueued();
-    if (!tryReserve(bytes)) {
-      reserveAfterCollection(bytes);
-    }
+    reserve(bytes);
     long address = NativeOps.allocate(bytes, zeroed);
     if (address == 0) {
       collect();
@@ -61,6 +58,14 @@ final class Reclaimer {
           "the system refused " + bytes + " bytes of native memory, with " + inUse + " in use");
     }
     return address;
+  }
+
+  /** Counts bytes that the caller will pass to {@link #track}, collecting first if that is due. */
+  static void reserve(long bytes) {
+    freeEnqueued();
+    if (!tryReserve(bytes)) {
+      reserveAfterCollection(bytes);
+    }
   }
 
   static Block track(Memory owner, long address, long bytes) {

@@ -4,7 +4,7 @@ import java.io.IOException;
 import java.io.PrintStream;
 import java.util.List;
 
-/** The command line of the examples. They are plain DL4J, and run on any backend. */
+/** The command line of the examples. LeNet is plain DL4J, and runs on any backend. */
 public final class Main {
   private Main() {}
 
@@ -16,6 +16,10 @@ public final class Main {
   static int run(List<String> args, PrintStream out, PrintStream err) {
     if (args.contains("--help")) {
       out.println(Options.USAGE);
+      return 0;
+    }
+    if (args.equals(List.of("addn"))) {
+      AddN.run(out);
       return 0;
     }
     Options options;

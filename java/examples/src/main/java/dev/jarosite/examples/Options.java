@@ -10,7 +10,8 @@ final class Options {
   static final String USAGE =
       String.join(
           System.lineSeparator(),
-          "usage: lenet [--data DIR] [--epochs N] [--seed N]",
+          "usage: addn",
+          "       lenet [--data DIR] [--epochs N] [--seed N]",
           "  --data DIR   a folder with the four IDX files of Fashion-MNIST or MNIST, gzipped or"
               + " not",
           "               (default: an embedded sample of 4,000 + 1,000 images)",
@@ -27,7 +28,7 @@ final class Options {
   Options(List<String> args) {
     boolean namesJob = !args.isEmpty() && !args.get(0).startsWith("-");
     if (namesJob && !args.get(0).equals("lenet")) {
-      throw new IllegalArgumentException("wanted the job lenet, got " + args.get(0));
+      throw new IllegalArgumentException("wanted the job lenet, or addn alone, got " + args.get(0));
     }
     Map<String, String> values = new HashMap<>();
     for (int i = namesJob ? 1 : 0; i < args.size(); i += 2) {

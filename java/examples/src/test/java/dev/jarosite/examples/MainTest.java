@@ -26,6 +26,12 @@ class MainTest {
   }
 
   @Test
+  void addsThreeConstants() {
+    assertEquals(0, run("addn"));
+    assertEquals(String.format("17%n17%n"), printed.toString(UTF_8));
+  }
+
+  @Test
   void explainsABadCommandLine() {
     assertFails(2, "got alexnet", "alexnet");
     assertFails(2, "got --fast", "--fast");

@@ -1,0 +1,10 @@
+package dev.jarosite;
+
+/** A sound request that the engine cannot meet, such as an import of ops that it lacks. */
+public final class TensorFlowException extends RuntimeException {
+  private static final long serialVersionUID = 1L;
+
+  public TensorFlowException(String message) {
+    super(message);
+  }
+}
