@@ -154,7 +154,8 @@ pub fn partial_shapes(sample: &Sample) -> Verdict {
         }
     };
     let unranked = |x: &Tensor| Known::Type(x.dtype());
-    let ways: [(&str, &dyn Fn(&Tensor) -> Known); 4] = [
+    type Hiding<'a> = &'a dyn Fn(&Tensor) -> Known;
+    let ways: [(&str, Hiding); 4] = [
         ("no values", &hiding(0)),
         ("no first size", &hiding(1)),
         ("no sizes", &hiding(usize::MAX)),
