@@ -57,7 +57,7 @@ class CatalogTest {
   }
 
   private static Set<String> words(String text) {
-    return new TreeSet<>(List.of(text.split(" ")));
+    return new TreeSet<>(List.of(text.split(" ", -1)));
   }
 
   private static Set<String> namesOnlyIn(Map<String, ?> one, Map<String, ?> other) {

@@ -14,7 +14,7 @@ final class BroadcastingOps {
           + "floordiv floormod greater greater_equal igamma igammac less less_equal maximum "
           + "minimum mod multiply not_equals realdiv reversedivide reversemod reversesubtract "
           + "rshift_bits shift_bits squaredsubtract subtract tf_atan2 truncatediv";
-  private static final Set<String> ALL = Set.of(NAMES.split(" "));
+  private static final Set<String> ALL = Set.of(NAMES.split(" ", -1));
 
   private BroadcastingOps() {}
 
