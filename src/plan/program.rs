@@ -4,6 +4,7 @@
 
 use super::{Cache, Plan};
 use crate::array::Output;
+use crate::cpu::Stream;
 use crate::dtype::DType;
 use crate::error::{Result, ensure, invalid};
 use crate::op::{self, Args, Op, OwnedArgs};
@@ -23,13 +24,14 @@ struct Instruction {
     operands: Vec<Operand>,
     /// They have no inputs.
     args: OwnedArgs,
-    outputs: usize,
+    /// The type to give each, or `None` to keep its own.
+    outputs: Vec<Option<DType>>,
 }
 
 pub struct Program {
     is_constant: Vec<bool>,
     instructions: Vec<Instruction>,
-    results: Vec<(usize, Option<DType>)>,
+    results: Vec<usize>,
     plans: Cache<Option<Plan>>,
 }
 
@@ -64,7 +66,8 @@ impl Words<'_> {
     fn instruction(&mut self) -> Result<Instruction> {
         let index = self.next()?;
         let op = op::by_index(index as usize).ok_or_else(|| invalid!("there is no op {index}"))?;
-        let (outputs, operands) = (self.next()? as usize, self.list(Self::operand)?);
+        let outputs = self.list(|words| Ok(DType::from_code(words.next()?).ok()))?;
+        let operands = self.list(Self::operand)?;
         let args = OwnedArgs {
             inputs: Vec::new(),
             ints: self.list(Self::next)?,
@@ -85,12 +88,10 @@ impl Program {
     /// Reads the form that `docs/native-interface.md` describes.
     pub fn parse(words: &[i64]) -> Result<Self> {
         let words = &mut Words(words);
-        let result =
-            |words: &mut Words| Ok((words.next()? as usize, DType::from_code(words.next()?).ok()));
         Ok(Self {
             is_constant: words.list(|words| Ok(words.next()? != 0))?,
             instructions: words.list(Words::instruction)?,
-            results: words.list(result)?,
+            results: words.list(|words| Ok(words.next()? as usize))?,
             plans: Cache::default(),
         })
     }
@@ -119,17 +120,20 @@ impl Program {
                 ..args.borrowed()
             })?;
             ensure!(
-                results.len() >= *outputs,
-                "{}: wanted {outputs} outputs, got {}",
+                results.len() == outputs.len(),
+                "{}: wanted {} outputs, got {}",
                 op.name,
+                outputs.len(),
                 results.len()
             );
-            values.extend(results.into_iter().take(*outputs));
+            for (result, dtype) in results.iter().zip(outputs) {
+                values.push(result.to(dtype.unwrap_or(result.dtype()))?);
+            }
         }
-        let result = |&(number, dtype): &(usize, Option<DType>)| {
-            value(&values, number).and_then(|x| x.to(dtype.unwrap_or(x.dtype())))
-        };
-        self.results.iter().map(result).collect()
+        self.results
+            .iter()
+            .map(|&number| value(&values, number))
+            .collect()
     }
 
     fn plan(&self, inputs: &[Tensor]) -> Result<Arc<Option<Plan>>> {
@@ -182,7 +186,15 @@ impl Program {
     }
 
     pub fn execute(&self, inputs: &[Tensor], outputs: &mut [Output]) -> Result<()> {
-        let results = self.with_plan(inputs, |plan| plan.run(inputs, None, |error, _| error))?;
+        let mut stream = Stream::default();
+        let results = op::with_stream(&mut stream, || {
+            self.with_plan(inputs, |plan| plan.run(inputs, None, |error, _| error))
+        })?;
+        // The caller seeds each op's draws itself, which one frame cannot carry.
+        ensure!(
+            stream == Stream::default(),
+            "wanted a program without random ops"
+        );
         ensure!(
             results.len() == outputs.len(),
             "wanted {} outputs, got {}",

@@ -2,37 +2,41 @@ package dev.jarosite.internal;
 
 /** One name in the engine's op table. Negative counts mean "varies". */
 public final class Op {
-  private static final int MISSING = -1;
+  private static final long MISSING = Long.MIN_VALUE;
 
   private final String name;
   private final String kind;
   private final String canonicalName;
-  private final int index;
+  private final long index;
   private final int inputs;
   private final int outputs;
   private final int integers;
   private final int floats;
   private final boolean changesInputs;
 
-  private Op(String name, String kind, String canonicalName, int... numbers) {
+  private Op(String name, String kind, String canonicalName, long index, int... numbers) {
     this.name = name;
     this.kind = kind;
     this.canonicalName = canonicalName;
-    this.index = numbers[0];
-    this.inputs = numbers[1];
-    this.outputs = numbers[2];
-    this.integers = numbers[3];
-    this.floats = numbers[4];
-    this.changesInputs = numbers[5] != 0;
+    this.index = index;
+    this.inputs = numbers[0];
+    this.outputs = numbers[1];
+    this.integers = numbers[2];
+    this.floats = numbers[3];
+    this.changesInputs = numbers[4] != 0;
   }
 
   static Op parse(String row) {
     String[] fields = row.split("\t", -1);
-    int[] numbers = new int[6];
+    int[] numbers = new int[5];
     for (int i = 0; i < numbers.length; i++) {
-      numbers[i] = Integer.parseInt(fields[3 + i]);
+      numbers[i] = Integer.parseInt(fields[4 + i]);
     }
-    return new Op(fields[0], fields[1], fields[2], numbers);
+    return new Op(fields[0], fields[1], fields[2], Long.parseLong(fields[3]), numbers);
+  }
+
+  static Op program(long handle) {
+    return new Op("program", "internal", "program", -handle, -1, -1, 0, 0, 0);
   }
 
   static Op missing(String name) {
@@ -79,11 +83,13 @@ public final class Op {
     return floats;
   }
 
-  boolean changesInputs() {
+  /** Returns whether the op writes to an input. */
+  public boolean changesInputs() {
     return changesInputs;
   }
 
-  int index() {
+  /** Returns the word that names the op in a call frame or a program. */
+  public long index() {
     if (index == MISSING) {
       throw new UnsupportedOperationException("Jarosite has no op named '" + name + "'");
     }

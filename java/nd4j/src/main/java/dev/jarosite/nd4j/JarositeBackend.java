@@ -61,6 +61,7 @@ public final class JarositeBackend extends Nd4jBackend {
   @Override
   public void logBackendInit() {
     LayerHelpers.enable();
+    PlannedSession.install();
     if (Boolean.parseBoolean(System.getProperty(ND4JSystemProperties.LOG_INITIALIZATION, "true"))) {
       LoggerFactory.getLogger(JarositeBackend.class).info("Jarosite backend: {}", buildInfo());
     }

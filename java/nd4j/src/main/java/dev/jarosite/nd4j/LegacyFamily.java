@@ -77,11 +77,21 @@ enum LegacyFamily {
       throw new UnsupportedOperationException(
           "Jarosite has no op " + op + ", which " + legacy.getClass().getName() + " asks for");
     }
-    Object[] extras = legacy.extraArgs();
+    double[] extras = extras(legacy);
     Call call = Call.begin(op);
-    for (int i = 0; extras != null && i < extras.length; i++) {
-      call.floating(extras[i] instanceof Number ? ((Number) extras[i]).doubleValue() : 0);
+    for (double extra : extras) {
+      call.floating(extra);
     }
     return call;
+  }
+
+  /** Returns an op's extra arguments, with 0 for any that is not a number. */
+  static double[] extras(org.nd4j.linalg.api.ops.Op legacy) {
+    Object[] given = legacy.extraArgs();
+    double[] extras = new double[given == null ? 0 : given.length];
+    for (int i = 0; i < extras.length; i++) {
+      extras[i] = given[i] instanceof Number ? ((Number) given[i]).doubleValue() : 0;
+    }
+    return extras;
   }
 }

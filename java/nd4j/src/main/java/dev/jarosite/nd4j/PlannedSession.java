@@ -1,0 +1,210 @@
+package dev.jarosite.nd4j;
+
+import dev.jarosite.internal.Call;
+import dev.jarosite.internal.Op;
+import dev.jarosite.internal.Program;
+import java.nio.LongBuffer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.nd4j.autodiff.functions.DifferentialFunction;
+import org.nd4j.autodiff.listeners.At;
+import org.nd4j.autodiff.listeners.Listener;
+import org.nd4j.autodiff.samediff.SDVariable;
+import org.nd4j.autodiff.samediff.SameDiff;
+import org.nd4j.autodiff.samediff.config.ExecutionResult;
+import org.nd4j.autodiff.samediff.config.SDValue;
+import org.nd4j.autodiff.samediff.internal.FrameIter;
+import org.nd4j.autodiff.samediff.internal.InferenceSession;
+import org.nd4j.linalg.api.buffer.DataType;
+import org.nd4j.linalg.api.ndarray.INDArray;
+import org.nd4j.linalg.api.ops.OpContext;
+import org.nd4j.linalg.api.ops.impl.shape.CreateView;
+import org.nd4j.linalg.api.ops.impl.transforms.custom.Assign;
+import org.nd4j.linalg.api.ops.impl.transforms.same.Identity;
+import org.nd4j.linalg.dataset.api.MultiDataSet;
+
+/**
+ * Runs a SameDiff graph whole in the engine, on a plan. What a plan cannot take goes to SameDiff's
+ * own interpreter, and so does any call that fails, which then fails as it does on stock.
+ */
+final class PlannedSession extends InferenceSession {
+  private static final int MOST_PROGRAMS = 16;
+
+  private final ArrayCache arrays = new ArrayCache();
+
+  /** By their words, the least recently used first. */
+  private final Map<LongBuffer, Op> programs = new LinkedHashMap<>(MOST_PROGRAMS, 0.75f, true);
+
+  /** What the last call computed, if it ran on a plan, and from what. */
+  private Set<String> plannedNames = Set.of();
+
+  private Map<String, INDArray> plannedFeeds = Map.of();
+
+  PlannedSession(SameDiff graph) {
+    super(graph);
+    setMmgr(arrays);
+  }
+
+  /** Makes SameDiff use these sessions, unless the program has chosen its own. */
+  static void install() {
+    if (SameDiff.getInferenceFactory() instanceof SameDiff.DefaultInferenceFactory) {
+      SameDiff.bindInferenceFactory(PlannedSession::new);
+    }
+  }
+
+  boolean ranOnPlan() {
+    return !plannedNames.isEmpty();
+  }
+
+  @Override
+  public ExecutionResult output(
+      List<String> outputs,
+      Map<String, INDArray> feeds,
+      Map<String, SDValue> valueFeeds,
+      MultiDataSet batch,
+      Collection<String> required,
+      List<Listener> listeners,
+      At at) {
+    boolean isWatched = listeners != null && !listeners.isEmpty();
+    boolean isPlain =
+        !isWatched
+            && (valueFeeds == null || valueFeeds.isEmpty())
+            && getMmgr() == arrays
+            && !sameDiff.isDebugMode()
+            && !Profiling.isActive();
+    Map<String, SDValue> results =
+        isPlain ? onPlan(outputs, feeds == null ? Map.of() : feeds) : null;
+    if (results != null) {
+      nodeValueOutputs.clear();
+      results.forEach((name, value) -> putNodeValue(value, new VarId(name, OUTER_FRAME, 0, null)));
+      return ExecutionResult.builder().valueOutputs(results).build();
+    }
+    plannedNames = Set.of();
+    arrays.beginRun(isWatched);
+    freedArrays.clear();
+    return super.output(outputs, feeds, valueFeeds, batch, required, listeners, at);
+  }
+
+  /** A plan keeps no intermediates, so one that is asked for afterwards is computed again. */
+  @Override
+  public SDValue get(
+      String name, String frame, int iteration, FrameIter parent, boolean mustExist) {
+    if (plannedNames.contains(name) && !contains(name, frame, iteration, parent)) {
+      Set<String> names = plannedNames;
+      Map<String, SDValue> results = onPlan(List.of(name), plannedFeeds);
+      plannedNames = names;
+      if (results != null) {
+        return results.get(name);
+      }
+    }
+    return super.get(name, frame, iteration, parent, mustExist);
+  }
+
+  /** These ops hand their inputs on, or keep them in a list, under other names. */
+  @Override
+  public ExecutionResult doExec(
+      DifferentialFunction op,
+      OpContext context,
+      FrameIter frame,
+      Set<VarId> inputs,
+      Set<VarId> inputsOfAllIterations,
+      Set<String> constants,
+      Map<String, SDValue> valueFeeds) {
+    if (context == null
+        || op instanceof Identity
+        || op instanceof Assign
+        || op instanceof CreateView) {
+      hold(inputs);
+      hold(inputsOfAllIterations);
+    }
+    return super.doExec(op, context, frame, inputs, inputsOfAllIterations, constants, valueFeeds);
+  }
+
+  private void hold(Set<VarId> ids) {
+    for (VarId id : ids == null ? Set.<VarId>of() : ids) {
+      SDValue value = getSdValue(id);
+      if (value != null) {
+        arrays.hold(value);
+      }
+    }
+  }
+
+  /** Returns null if the interpreter has to run. */
+  private Map<String, SDValue> onPlan(List<String> outputs, Map<String, INDArray> feeds) {
+    if (outputs.isEmpty() || !sameDiff.getVariables().keySet().containsAll(feeds.keySet())) {
+      return null;
+    }
+    ProgramWriter writer = new ProgramWriter(sameDiff);
+    long[] words = writer.write(outputs);
+    Map<String, INDArray> inputs = words == null ? null : arraysOf(writer.inputs(), feeds);
+    if (inputs == null) {
+      return null;
+    }
+    List<INDArray> results;
+    try {
+      results = run(program(words), inputs.values());
+    } catch (RuntimeException refused) {
+      return null;
+    }
+    Map<String, SDValue> values = new LinkedHashMap<>();
+    for (int i = 0; i < outputs.size(); i++) {
+      if (results.get(i).isEmpty()) {
+        // Whether an empty result has a shape is a rule of each op's own.
+        return null;
+      }
+      values.put(
+          outputs.get(i), SDValue.create(inputs.getOrDefault(outputs.get(i), results.get(i))));
+    }
+    plannedNames = writer.names();
+    plannedFeeds = new LinkedHashMap<>(feeds);
+    return values;
+  }
+
+  /** Returns null if an array is missing, empty, compressed or of strings. */
+  private Map<String, INDArray> arraysOf(List<SDVariable> variables, Map<String, INDArray> feeds) {
+    Map<String, INDArray> found = new LinkedHashMap<>();
+    for (SDVariable variable : variables) {
+      String name = variable.name();
+      INDArray array = variable.isPlaceHolder() ? feeds.get(name) : sameDiff.getArrForVarName(name);
+      if (array == null || array.wasClosed() || !Operands.isStored(array)) {
+        return null;
+      }
+      DataType type = variable.isPlaceHolder() ? variable.dataType() : array.dataType();
+      found.put(name, type == array.dataType() ? array : array.castTo(type));
+    }
+    return found;
+  }
+
+  private Op program(long[] words) {
+    Op program = programs.computeIfAbsent(LongBuffer.wrap(words), key -> Program.define(words));
+    if (programs.size() > MOST_PROGRAMS) {
+      programs.remove(programs.keySet().iterator().next());
+    }
+    return program;
+  }
+
+  private static List<INDArray> run(Op program, Collection<INDArray> inputs) {
+    long[] shapes = begin(program, inputs).shapes();
+    List<INDArray> results = new ArrayList<>();
+    for (int at = 0; at < shapes.length; at += 2 + (int) shapes[at + 1]) {
+      long[] shape = Arrays.copyOfRange(shapes, at + 2, at + 2 + (int) shapes[at + 1]);
+      results.add(
+          JarositeArray.allocate(ElementTypes.dataType((int) shapes[at]), shape, 'c', false, null));
+    }
+    Call call = begin(program, inputs);
+    results.forEach(result -> Operands.output(call, result));
+    call.execute();
+    return results;
+  }
+
+  private static Call begin(Op program, Collection<INDArray> inputs) {
+    Call call = Call.begin(program);
+    inputs.forEach(input -> Operands.input(call, input));
+    return call;
+  }
+}

@@ -1,0 +1,263 @@
+package dev.jarosite.nd4j;
+
+import dev.jarosite.internal.Op;
+import dev.jarosite.internal.OpTable;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.LongStream;
+import org.nd4j.autodiff.functions.DifferentialFunction;
+import org.nd4j.autodiff.samediff.SDVariable;
+import org.nd4j.autodiff.samediff.SameDiff;
+import org.nd4j.autodiff.samediff.VariableType;
+import org.nd4j.autodiff.samediff.internal.SameDiffOp;
+import org.nd4j.autodiff.samediff.internal.Variable;
+import org.nd4j.linalg.api.buffer.DataType;
+import org.nd4j.linalg.api.ndarray.INDArray;
+import org.nd4j.linalg.api.ops.BaseReduceOp;
+import org.nd4j.linalg.api.ops.DynamicCustomOp;
+import org.nd4j.linalg.api.ops.Op.Type;
+import org.nd4j.linalg.api.ops.ScalarOp;
+import org.nd4j.linalg.api.ops.TransformOp;
+import org.nd4j.linalg.api.ops.impl.controlflow.compat.BaseCompatOp;
+import org.nd4j.linalg.api.ops.impl.shape.tensorops.BaseTensorOp;
+import org.nd4j.linalg.api.ops.impl.summarystats.Variance;
+
+/**
+ * Writes the part of a SameDiff graph that some outputs need as a program for the engine.
+ *
+ * <p>SameDiff tells nobody when a graph changes, so this runs on every call, and the words
+ * themselves say whether the last program still holds.
+ */
+final class ProgramWriter {
+  /** The interpreter gives these a meaning of its own, or their effect is not their result. */
+  private static final Set<String> INTERPRETED =
+      Set.of("assign", "Assert", "create_view", "noop", "print_variable", "print_affinity");
+
+  private static final int SCALAR = -1;
+
+  private final SameDiff graph;
+
+  /** The numbers of values, for inputs as they are met and for results once those are counted. */
+  private final Map<String, Integer> numbers = new HashMap<>();
+
+  private final List<SDVariable> inputs = new ArrayList<>();
+  private final List<SameDiffOp> ops = new ArrayList<>();
+  private final LongStream.Builder words = LongStream.builder();
+
+  ProgramWriter(SameDiff graph) {
+    this.graph = graph;
+  }
+
+  /** Returns the placeholders, variables and constants that the program takes, in order. */
+  List<SDVariable> inputs() {
+    return inputs;
+  }
+
+  /** Returns the names of all that the program takes or computes. */
+  Set<String> names() {
+    return numbers.keySet();
+  }
+
+  /** Returns the program, or null if the graph has something that only the interpreter can run. */
+  long[] write(List<String> outputs) {
+    if (!collect(outputs)) {
+      return null;
+    }
+    words.add(inputs.size());
+    inputs.forEach(input -> words.add(input.isConstant() ? 1 : 0));
+    words.add(ops.size());
+    int next = inputs.size();
+    for (SameDiffOp op : ops) {
+      if (!write(op)) {
+        return null;
+      }
+      for (String output : op.getOutputsOfOp()) {
+        numbers.put(output, next++);
+      }
+    }
+    words.add(outputs.size());
+    outputs.forEach(output -> words.add(numbers.get(output)));
+    return words.build().toArray();
+  }
+
+  /** Finds the inputs, and the ops in an order that they can run in. Chains may be long. */
+  private boolean collect(List<String> outputs) {
+    Deque<String> waiting = new ArrayDeque<>(outputs);
+    Map<String, Boolean> isDone = new HashMap<>();
+    while (!waiting.isEmpty()) {
+      Variable variable = graph.getVariables().get(waiting.peek());
+      if (variable == null || isPresent(variable.getControlDeps())) {
+        return false;
+      }
+      if (variable.getVariable().getVariableType() != VariableType.ARRAY) {
+        if (numbers.putIfAbsent(waiting.pop(), inputs.size()) == null) {
+          inputs.add(variable.getVariable());
+        }
+        continue;
+      }
+      SameDiffOp op = graph.getOps().get(variable.getOutputOfOp());
+      if (op == null || isPresent(op.getControlDeps()) || isPresent(op.getVarControlDeps())) {
+        return false;
+      }
+      Boolean done = isDone.putIfAbsent(op.getName(), false);
+      if (done == null) {
+        inputsOf(op).forEach(waiting::push);
+      } else {
+        waiting.pop();
+        if (!done) {
+          isDone.put(op.getName(), true);
+          ops.add(op);
+        }
+      }
+    }
+    return true;
+  }
+
+  private boolean write(SameDiffOp op) {
+    DifferentialFunction function = op.getOp();
+    if (function instanceof DynamicCustomOp) {
+      return writeCustom(op, (DynamicCustomOp) function);
+    }
+    if (!(function instanceof org.nd4j.linalg.api.ops.Op) || inputsOf(op).isEmpty()) {
+      return false;
+    }
+    org.nd4j.linalg.api.ops.Op legacy = (org.nd4j.linalg.api.ops.Op) function;
+    // For other types, ND4J's classes have rules of their own for the type of the result.
+    DataType type = typeOf(inputsOf(op).get(0));
+    if (type == null || !type.isFPType()) {
+      return false;
+    }
+    if (legacy instanceof BaseReduceOp) {
+      return writeReduction(op, (BaseReduceOp) legacy);
+    }
+    if (inputsOf(op).size() != 1) {
+      return false;
+    }
+    if (legacy instanceof ScalarOp) {
+      ScalarOp scalarOp = (ScalarOp) legacy;
+      return scalarOp.scalar() != null
+          && writeLegacy(op, scalarOp.getOpType(), scalarOp.scalar(), new long[0]);
+    }
+    return legacy instanceof TransformOp
+        && writeLegacy(op, ((TransformOp) legacy).getOpType(), null, new long[0]);
+  }
+
+  private boolean writeCustom(SameDiffOp op, DynamicCustomOp custom) {
+    if (custom instanceof BaseCompatOp || custom instanceof BaseTensorOp) {
+      return false;
+    }
+    Op engineOp = OpTable.named(custom.opName());
+    if (INTERPRETED.contains(engineOp.canonicalName()) || !begin(engineOp, op, null, true)) {
+      return false;
+    }
+    list(custom.iArgs());
+    floats(custom.tArgs());
+    booleans(custom.bArgs());
+    DataType[] types = custom.dArgs();
+    words.add(types.length);
+    for (DataType type : types) {
+      words.add(type.toInt());
+    }
+    return true;
+  }
+
+  /** A second input holds the axes. To TensorFlow, though not to the engine, none means none. */
+  private boolean writeReduction(SameDiffOp op, BaseReduceOp reduction) {
+    long[] axes = {};
+    if (inputsOf(op).size() == 1) {
+      INDArray listed = reduction.dimensions();
+      axes = listed == null || listed.isEmpty() ? axes : listed.data().asLong();
+    } else {
+      SDVariable given = graph.getVariable(inputsOf(op).get(1));
+      if (!given.isConstant() || given.getArr().isEmpty()) {
+        return false;
+      }
+    }
+    if (reduction.isEmptyReduce() || reduction.getOpType() == Type.REDUCE3) {
+      return false;
+    }
+    boolean keep = reduction.isKeepDims();
+    return reduction instanceof Variance
+        ? writeLegacy(
+            op, Type.SUMMARYSTATS, null, axes, keep, ((Variance) reduction).isBiasCorrected())
+        : writeLegacy(op, reduction.getOpType(), null, axes, keep);
+  }
+
+  private boolean writeLegacy(
+      SameDiffOp op, Type family, INDArray scalar, long[] axes, boolean... switches) {
+    org.nd4j.linalg.api.ops.Op legacy = (org.nd4j.linalg.api.ops.Op) op.getOp();
+    if (!begin(LegacyFamily.of(family).op(legacy.opNum()), op, scalar, false)) {
+      return false;
+    }
+    list(axes);
+    floats(LegacyFamily.extras(legacy));
+    booleans(switches);
+    words.add(0);
+    return true;
+  }
+
+  /** Writes an op's index, outputs and inputs. The interpreter gives custom ops declared types. */
+  private boolean begin(Op engineOp, SameDiffOp op, INDArray scalar, boolean hasDeclaredTypes) {
+    if (!engineOp.exists() || engineOp.changesInputs()) {
+      return false;
+    }
+    words.add(engineOp.index()).add(op.getOutputsOfOp().size());
+    for (String output : op.getOutputsOfOp()) {
+      DataType type = hasDeclaredTypes ? typeOf(output) : null;
+      words.add(type == null ? 0 : type.toInt());
+    }
+    words.add(inputsOf(op).size() + (scalar == null ? 0 : 1));
+    for (String input : inputsOf(op)) {
+      Integer number = numbers.get(input);
+      if (number == null) {
+        // Only an op within a loop comes before one of its inputs.
+        return false;
+      }
+      words.add(number);
+    }
+    if (scalar != null) {
+      words.add(SCALAR).add(scalar.dataType().toInt());
+      words.add(Double.doubleToRawLongBits(scalar.getDouble(0)));
+    }
+    return true;
+  }
+
+  private void list(long[] values) {
+    words.add(values.length);
+    for (long value : values) {
+      words.add(value);
+    }
+  }
+
+  private void floats(double[] values) {
+    words.add(values.length);
+    for (double value : values) {
+      words.add(Double.doubleToRawLongBits(value));
+    }
+  }
+
+  private void booleans(boolean[] values) {
+    words.add(values.length);
+    for (boolean value : values) {
+      words.add(value ? 1 : 0);
+    }
+  }
+
+  private DataType typeOf(String name) {
+    DataType type = graph.getVariable(name).dataType();
+    return type == DataType.UNKNOWN ? null : type;
+  }
+
+  private static List<String> inputsOf(SameDiffOp op) {
+    return op.getInputsToOp() == null ? List.of() : op.getInputsToOp();
+  }
+
+  private static boolean isPresent(List<String> names) {
+    return names != null && !names.isEmpty();
+  }
+}
