@@ -84,7 +84,7 @@ class PlannedSessionTest {
 
   @Test
   void badCallsFailAndTheNextWorks() {
-    assertThrows(IllegalStateException.class, () -> graph.outputSingle(Map.of(), "y"));
+    assertThrows(IllegalArgumentException.class, () -> graph.outputSingle(Map.of(), "y"));
     assertThrows(
         RuntimeException.class, () -> graph.outputSingle(Map.of("x", Nd4j.ones(1, 3)), "y"));
     assertPlanned(14, 26);
