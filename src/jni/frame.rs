@@ -190,7 +190,7 @@ pub unsafe fn execute(frame: &mut [i64]) -> Result<Vec<Vec<u8>>> {
     let run = |args: Args, outputs: &mut [Output]| {
         op::with_stream(&mut stream, || match &target {
             Target::Op(op) => op.execute(args, outputs),
-            Target::Program(program) => program.execute(args.inputs, outputs),
+            Target::Program(program) => program.execute(args, outputs),
         })?;
         let mut encoded = Vec::new();
         for output in outputs
@@ -216,7 +216,7 @@ pub unsafe fn shapes(frame: &[i64]) -> Result<Vec<i64>> {
     let rule = |args: Args, _: &mut [Output]| {
         op::with_stream(&mut stream_of(frame), || match &target {
             Target::Op(op) => op.shapes(args),
-            Target::Program(program) => program.shapes(args.inputs),
+            Target::Program(program) => program.shapes(args),
         })
     };
     let mut words = Vec::new();

@@ -24,6 +24,13 @@ impl<V> Default for Cache<V> {
 }
 
 impl<V> Cache<V> {
+    pub fn clear(&self) {
+        self.0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clear();
+    }
+
     /// `make` gives a value and its size in bytes. It runs unlocked, so two threads may both run it.
     pub fn get(&self, key: Vec<i64>, make: impl FnOnce() -> Result<(V, usize)>) -> Result<Arc<V>> {
         let lock = || self.0.lock().unwrap_or_else(PoisonError::into_inner);

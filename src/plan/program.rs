@@ -1,18 +1,37 @@
 //! A straight list of ops that runs as one, on plans. SameDiff's graphs arrive this way.
 //!
-//! Weights are inputs like any other and are read afresh in each run, so an edit is always seen.
+//! Weights are inputs like any other. While the caller vouches for them with an edition, plans fold
+//! and pack them. Without one they are read afresh in each run.
 
 use super::{Cache, Plan};
-use crate::array::Output;
+use crate::array::{Array, Output};
 use crate::cpu::Stream;
 use crate::dtype::DType;
 use crate::error::{Result, ensure, invalid};
 use crate::op::{self, Args, Op, OwnedArgs};
 use crate::tensor::{Spec, Tensor};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 
 /// A constant up to this size may be a shape, an axis or a setting, so a plan may read it.
 const LARGEST_SETTING: usize = 32;
+
+/// The edition of weights that may have changed since any earlier call.
+const CHANGING: i64 = 0;
+
+/// The roles of inputs. Any other is a variable.
+const FED: i64 = 0;
+const CONSTANT: i64 = 1;
+
+/// What a plan knows of an input's values.
+enum Reading {
+    Hidden,
+    /// They are in the plan's key.
+    Copied,
+    /// The plan may keep a view of the caller's memory. Its place is in the key, so the plan runs
+    /// only within calls that keep that very memory alive.
+    InPlace,
+}
 
 enum Operand {
     Value(usize),
@@ -29,10 +48,12 @@ struct Instruction {
 }
 
 pub struct Program {
-    is_constant: Vec<bool>,
+    roles: Vec<i64>,
     instructions: Vec<Instruction>,
     results: Vec<usize>,
     plans: Cache<Option<Plan>>,
+    /// That of the plans.
+    edition: AtomicI64,
 }
 
 struct Words<'a>(&'a [i64]);
@@ -89,10 +110,11 @@ impl Program {
     pub fn parse(words: &[i64]) -> Result<Self> {
         let words = &mut Words(words);
         Ok(Self {
-            is_constant: words.list(|words| Ok(words.next()? != 0))?,
+            roles: words.list(Words::next)?,
             instructions: words.list(Words::instruction)?,
             results: words.list(|words| Ok(words.next()? as usize))?,
             plans: Cache::default(),
+            edition: AtomicI64::new(CHANGING),
         })
     }
 
@@ -136,44 +158,60 @@ impl Program {
             .collect()
     }
 
-    fn plan(&self, inputs: &[Tensor]) -> Result<Arc<Option<Plan>>> {
-        let wanted = self.is_constant.len();
+    fn plan(&self, Args { inputs, ints, .. }: Args) -> Result<Arc<Option<Plan>>> {
+        let wanted = self.roles.len();
         ensure!(
             inputs.len() == wanted,
             "wanted {wanted} inputs for the program, got {}",
             inputs.len()
         );
-        let is_setting = |index: usize| {
-            self.is_constant[index]
-                && inputs[index]
-                    .array()
-                    .is_ok_and(|x| x.len() <= LARGEST_SETTING)
+        let edition = ints.first().copied().unwrap_or(CHANGING);
+        if self.edition.swap(edition, Relaxed) != edition {
+            self.plans.clear();
+        }
+        let reading = |index: usize, array: &Array| match self.roles[index] {
+            FED => Reading::Hidden,
+            _ if edition != CHANGING => Reading::InPlace,
+            CONSTANT if array.len() <= LARGEST_SETTING => Reading::Copied,
+            _ => Reading::Hidden,
         };
-        let mut key = Vec::with_capacity(4 * inputs.len());
+        let mut key = Vec::with_capacity(8 * inputs.len());
+        key.push(edition);
         for (index, input) in inputs.iter().enumerate() {
             ensure!(
                 input.dtype() != DType::Utf8,
                 "wanted numbers for a plan, got strings"
             );
             input.describe_in(&mut key);
-            if is_setting(index) {
-                key.extend_from_slice(&input.array()?.bits().values()?);
+            let array = input.array()?;
+            match reading(index, array) {
+                Reading::Hidden => {}
+                Reading::Copied => key.extend_from_slice(&array.bits().values()?),
+                Reading::InPlace => {
+                    key.push(array.first().addr() as i64);
+                    key.extend_from_slice(bytemuck::cast_slice(array.layout().strides()));
+                }
             }
         }
         self.plans.get(key, || {
             let plan = Plan::record(inputs, |hidden| {
-                let seen = |(index, hidden): (usize, &Tensor)| match is_setting(index) {
-                    true => Ok(inputs[index].array()?.duplicated(hidden.dtype())?.into()),
-                    false => Ok(hidden.clone()),
+                let seen = |(index, hidden): (usize, &Tensor)| {
+                    let array = inputs[index].array()?;
+                    Ok(match reading(index, array) {
+                        Reading::Hidden => hidden.clone(),
+                        Reading::Copied => array.duplicated(array.dtype())?.into(),
+                        Reading::InPlace => array.clone().into(),
+                    })
                 };
                 self.interpret(hidden.iter().enumerate().map(seen).collect::<Result<_>>()?)
             })?;
-            Ok((plan, 0))
+            let bytes = plan.as_ref().map_or(0, Plan::packed_bytes);
+            Ok((plan, bytes))
         })
     }
 
-    fn with_plan<R>(&self, inputs: &[Tensor], body: impl FnOnce(&Plan) -> Result<R>) -> Result<R> {
-        match &*self.plan(inputs)? {
+    fn with_plan<R>(&self, args: Args, body: impl FnOnce(&Plan) -> Result<R>) -> Result<R> {
+        match &*self.plan(args)? {
             Some(plan) => body(plan),
             None => Err(invalid!(
                 "the program cannot be planned: a shape in it depends on values"
@@ -181,14 +219,14 @@ impl Program {
         }
     }
 
-    pub fn shapes(&self, inputs: &[Tensor]) -> Result<Vec<Spec>> {
-        self.with_plan(inputs, |plan| Ok(plan.output_specs()))
+    pub fn shapes(&self, args: Args) -> Result<Vec<Spec>> {
+        self.with_plan(args, |plan| Ok(plan.output_specs()))
     }
 
-    pub fn execute(&self, inputs: &[Tensor], outputs: &mut [Output]) -> Result<()> {
+    pub fn execute(&self, args: Args, outputs: &mut [Output]) -> Result<()> {
         let mut stream = Stream::default();
         let results = op::with_stream(&mut stream, || {
-            self.with_plan(inputs, |plan| plan.run(inputs, None, |error, _| error))
+            self.with_plan(args, |plan| plan.run(args.inputs, None, |error, _| error))
         })?;
         // The caller seeds each op's draws itself, which one frame cannot carry.
         ensure!(

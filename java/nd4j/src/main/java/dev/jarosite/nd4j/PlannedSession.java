@@ -1,11 +1,7 @@
 package dev.jarosite.nd4j;
 
-import dev.jarosite.internal.Call;
-import dev.jarosite.internal.Op;
-import dev.jarosite.internal.Program;
 import java.nio.LongBuffer;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -38,7 +34,8 @@ final class PlannedSession extends InferenceSession {
   private final ArrayCache arrays = new ArrayCache();
 
   /** By their words, the least recently used first. */
-  private final Map<LongBuffer, Op> programs = new LinkedHashMap<>(MOST_PROGRAMS, 0.75f, true);
+  private final Map<LongBuffer, GraphProgram> programs =
+      new LinkedHashMap<>(MOST_PROGRAMS, 0.75f, true);
 
   /** What the last call computed, if it ran on a plan, and from what. */
   private Set<String> plannedNames = Set.of();
@@ -141,13 +138,13 @@ final class PlannedSession extends InferenceSession {
     }
     ProgramWriter writer = new ProgramWriter(sameDiff);
     long[] words = writer.write(outputs);
-    Map<String, INDArray> inputs = words == null ? null : arraysOf(writer.inputs(), feeds);
+    List<INDArray> inputs = words == null ? null : arraysOf(writer.inputs(), feeds);
     if (inputs == null) {
       return null;
     }
     List<INDArray> results;
     try {
-      results = run(program(words), inputs.values());
+      results = program(words).run(writer.inputs(), inputs);
     } catch (RuntimeException refused) {
       return null;
     }
@@ -157,8 +154,11 @@ final class PlannedSession extends InferenceSession {
         // Whether an empty result has a shape is a rule of each op's own.
         return null;
       }
+      // As in the interpreter, an output that is an input is that very array.
+      int number = writer.numberOf(outputs.get(i));
       values.put(
-          outputs.get(i), SDValue.create(inputs.getOrDefault(outputs.get(i), results.get(i))));
+          outputs.get(i),
+          SDValue.create(number < inputs.size() ? inputs.get(number) : results.get(i)));
     }
     plannedNames = writer.names();
     plannedFeeds = new LinkedHashMap<>(feeds);
@@ -166,8 +166,8 @@ final class PlannedSession extends InferenceSession {
   }
 
   /** Returns null if an array is missing, empty, compressed or of strings. */
-  private Map<String, INDArray> arraysOf(List<SDVariable> variables, Map<String, INDArray> feeds) {
-    Map<String, INDArray> found = new LinkedHashMap<>();
+  private List<INDArray> arraysOf(List<SDVariable> variables, Map<String, INDArray> feeds) {
+    List<INDArray> found = new ArrayList<>(variables.size());
     for (SDVariable variable : variables) {
       String name = variable.name();
       INDArray array = variable.isPlaceHolder() ? feeds.get(name) : sameDiff.getArrForVarName(name);
@@ -175,36 +175,17 @@ final class PlannedSession extends InferenceSession {
         return null;
       }
       DataType type = variable.isPlaceHolder() ? variable.dataType() : array.dataType();
-      found.put(name, type == array.dataType() ? array : array.castTo(type));
+      found.add(type == array.dataType() ? array : array.castTo(type));
     }
     return found;
   }
 
-  private Op program(long[] words) {
-    Op program = programs.computeIfAbsent(LongBuffer.wrap(words), key -> Program.define(words));
+  private GraphProgram program(long[] words) {
+    GraphProgram program =
+        programs.computeIfAbsent(LongBuffer.wrap(words), key -> new GraphProgram(words));
     if (programs.size() > MOST_PROGRAMS) {
       programs.remove(programs.keySet().iterator().next());
     }
     return program;
-  }
-
-  private static List<INDArray> run(Op program, Collection<INDArray> inputs) {
-    long[] shapes = begin(program, inputs).shapes();
-    List<INDArray> results = new ArrayList<>();
-    for (int at = 0; at < shapes.length; at += 2 + (int) shapes[at + 1]) {
-      long[] shape = Arrays.copyOfRange(shapes, at + 2, at + 2 + (int) shapes[at + 1]);
-      results.add(
-          JarositeArray.allocate(ElementTypes.dataType((int) shapes[at]), shape, 'c', false, null));
-    }
-    Call call = begin(program, inputs);
-    results.forEach(result -> Operands.output(call, result));
-    call.execute();
-    return results;
-  }
-
-  private static Call begin(Op program, Collection<INDArray> inputs) {
-    Call call = Call.begin(program);
-    inputs.forEach(input -> Operands.input(call, input));
-    return call;
   }
 }

@@ -4,12 +4,12 @@ import dev.jarosite.internal.Op;
 import dev.jarosite.internal.OpTable;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.LongStream;
 import org.nd4j.autodiff.functions.DifferentialFunction;
 import org.nd4j.autodiff.samediff.SDVariable;
 import org.nd4j.autodiff.samediff.SameDiff;
@@ -38,16 +38,22 @@ final class ProgramWriter {
   private static final Set<String> INTERPRETED =
       Set.of("assign", "Assert", "create_view", "noop", "print_variable", "print_affinity");
 
+  private static final int USUAL_NAMES = 64;
+
   private static final int SCALAR = -1;
+  private static final int FED = 0;
+  private static final int CONSTANT = 1;
+  private static final int VARIABLE = 2;
 
   private final SameDiff graph;
 
   /** The numbers of values, for inputs as they are met and for results once those are counted. */
-  private final Map<String, Integer> numbers = new HashMap<>();
+  private final Map<String, Integer> numbers = new HashMap<>(USUAL_NAMES);
 
   private final List<SDVariable> inputs = new ArrayList<>();
   private final List<SameDiffOp> ops = new ArrayList<>();
-  private final LongStream.Builder words = LongStream.builder();
+  private long[] words = new long[256];
+  private int length;
 
   ProgramWriter(SameDiff graph) {
     this.graph = graph;
@@ -63,14 +69,20 @@ final class ProgramWriter {
     return numbers.keySet();
   }
 
+  /** Returns a value's number. Those of the inputs come first. */
+  int numberOf(String name) {
+    return numbers.get(name);
+  }
+
   /** Returns the program, or null if the graph has something that only the interpreter can run. */
   long[] write(List<String> outputs) {
     if (!collect(outputs)) {
       return null;
     }
-    words.add(inputs.size());
-    inputs.forEach(input -> words.add(input.isConstant() ? 1 : 0));
-    words.add(ops.size());
+    add(inputs.size());
+    inputs.forEach(
+        input -> add(input.isPlaceHolder() ? FED : input.isConstant() ? CONSTANT : VARIABLE));
+    add(ops.size());
     int next = inputs.size();
     for (SameDiffOp op : ops) {
       if (!write(op)) {
@@ -80,15 +92,15 @@ final class ProgramWriter {
         numbers.put(output, next++);
       }
     }
-    words.add(outputs.size());
-    outputs.forEach(output -> words.add(numbers.get(output)));
-    return words.build().toArray();
+    add(outputs.size());
+    outputs.forEach(output -> add(numbers.get(output)));
+    return Arrays.copyOf(words, length);
   }
 
   /** Finds the inputs, and the ops in an order that they can run in. Chains may be long. */
   private boolean collect(List<String> outputs) {
     Deque<String> waiting = new ArrayDeque<>(outputs);
-    Map<String, Boolean> isDone = new HashMap<>();
+    Map<String, Boolean> isDone = new HashMap<>(USUAL_NAMES);
     while (!waiting.isEmpty()) {
       Variable variable = graph.getVariables().get(waiting.peek());
       if (variable == null || isPresent(variable.getControlDeps())) {
@@ -106,7 +118,9 @@ final class ProgramWriter {
       }
       Boolean done = isDone.putIfAbsent(op.getName(), false);
       if (done == null) {
-        inputsOf(op).forEach(waiting::push);
+        for (String input : inputsOf(op)) {
+          waiting.push(input);
+        }
       } else {
         waiting.pop();
         if (!done) {
@@ -159,9 +173,9 @@ final class ProgramWriter {
     floats(custom.tArgs());
     booleans(custom.bArgs());
     DataType[] types = custom.dArgs();
-    words.add(types.length);
+    add(types.length);
     for (DataType type : types) {
-      words.add(type.toInt());
+      add(type.toInt());
     }
     return true;
   }
@@ -197,7 +211,7 @@ final class ProgramWriter {
     list(axes);
     floats(LegacyFamily.extras(legacy));
     booleans(switches);
-    words.add(0);
+    add(0);
     return true;
   }
 
@@ -206,45 +220,54 @@ final class ProgramWriter {
     if (!engineOp.exists() || engineOp.changesInputs()) {
       return false;
     }
-    words.add(engineOp.index()).add(op.getOutputsOfOp().size());
+    add(engineOp.index());
+    add(op.getOutputsOfOp().size());
     for (String output : op.getOutputsOfOp()) {
       DataType type = hasDeclaredTypes ? typeOf(output) : null;
-      words.add(type == null ? 0 : type.toInt());
+      add(type == null ? 0 : type.toInt());
     }
-    words.add(inputsOf(op).size() + (scalar == null ? 0 : 1));
+    add(inputsOf(op).size() + (scalar == null ? 0 : 1));
     for (String input : inputsOf(op)) {
       Integer number = numbers.get(input);
       if (number == null) {
         // Only an op within a loop comes before one of its inputs.
         return false;
       }
-      words.add(number);
+      add(number);
     }
     if (scalar != null) {
-      words.add(SCALAR).add(scalar.dataType().toInt());
-      words.add(Double.doubleToRawLongBits(scalar.getDouble(0)));
+      add(SCALAR);
+      add(scalar.dataType().toInt());
+      add(Double.doubleToRawLongBits(scalar.getDouble(0)));
     }
     return true;
   }
 
+  private void add(long word) {
+    if (length == words.length) {
+      words = Arrays.copyOf(words, 2 * length);
+    }
+    words[length++] = word;
+  }
+
   private void list(long[] values) {
-    words.add(values.length);
+    add(values.length);
     for (long value : values) {
-      words.add(value);
+      add(value);
     }
   }
 
   private void floats(double[] values) {
-    words.add(values.length);
+    add(values.length);
     for (double value : values) {
-      words.add(Double.doubleToRawLongBits(value));
+      add(Double.doubleToRawLongBits(value));
     }
   }
 
   private void booleans(boolean[] values) {
-    words.add(values.length);
+    add(values.length);
     for (boolean value : values) {
-      words.add(value ? 1 : 0);
+      add(value ? 1 : 0);
     }
   }
 

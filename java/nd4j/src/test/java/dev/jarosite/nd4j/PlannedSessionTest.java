@@ -47,6 +47,23 @@ class PlannedSessionTest {
   }
 
   @Test
+  void weightsThatHaveRestedAreStillWatched() {
+    INDArray stored = graph.getArrForVarName("w");
+    for (int round = 0; round < 3; round++) {
+      for (int call = 0; call < 8; call++) {
+        assertPlanned(14 + 2 * round, 26);
+      }
+      stored.getColumn(0).addi(1);
+    }
+    stored.assign(Nd4j.createFromArray(new float[][] {{1, 2}, {3, 4}}));
+    for (int call = 0; call < 8; call++) {
+      assertPlanned(14, 26);
+    }
+    stored.permutei(1, 0);
+    assertPlanned(13, 27);
+  }
+
+  @Test
   void changedGraphsAndShapesAreSeen() {
     assertPlanned(14, 26);
     graph.getVariableOutputOp("sum").replaceArg(1, input);

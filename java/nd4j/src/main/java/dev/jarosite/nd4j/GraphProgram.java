@@ -1,0 +1,53 @@
+package dev.jarosite.nd4j;
+
+import dev.jarosite.internal.Call;
+import dev.jarosite.internal.Op;
+import dev.jarosite.internal.Program;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.nd4j.autodiff.samediff.SDVariable;
+import org.nd4j.linalg.api.ndarray.INDArray;
+
+/** A part of a SameDiff graph as the engine holds it, for one thread. */
+final class GraphProgram {
+  private final Op op;
+  private final WeightWatch watch = new WeightWatch();
+
+  /** Takes what a {@link ProgramWriter} wrote. */
+  GraphProgram(long[] words) {
+    op = Program.define(words);
+  }
+
+  /** Returns new arrays with the results, for the arrays of the program's inputs. */
+  List<INDArray> run(List<SDVariable> inputs, List<INDArray> arrays) {
+    List<INDArray> weights = new ArrayList<>(arrays.size());
+    for (int i = 0; i < arrays.size(); i++) {
+      if (!inputs.get(i).isPlaceHolder()) {
+        weights.add(arrays.get(i));
+      }
+    }
+    long edition = watch.edition(weights);
+    long[] shapes = begin(arrays, edition).shapes();
+    List<INDArray> results = new ArrayList<>();
+    for (int at = 0; at < shapes.length; at += 2 + (int) shapes[at + 1]) {
+      long[] shape = Arrays.copyOfRange(shapes, at + 2, at + 2 + (int) shapes[at + 1]);
+      results.add(
+          JarositeArray.allocate(ElementTypes.dataType((int) shapes[at]), shape, 'c', false, null));
+    }
+    Call call = begin(arrays, edition);
+    for (INDArray result : results) {
+      Operands.output(call, result);
+    }
+    call.execute();
+    return results;
+  }
+
+  private Call begin(List<INDArray> arrays, long edition) {
+    Call call = Call.begin(op).integer(edition);
+    for (INDArray array : arrays) {
+      Operands.input(call, array);
+    }
+    return call;
+  }
+}
