@@ -5,9 +5,10 @@ use crate::dim::Dim;
 use crate::dtype::DType;
 use crate::error::{Error, Result, bail, ensure};
 use crate::ops::random::stream::{normal_like, uniform_like};
+use crate::ops::reduce::Over;
 use crate::ops::shape::pad::pad;
 use crate::ops::shape::reshape::reshape;
-use crate::ops::shape::{joined, zeros};
+use crate::ops::shape::{iota, joined, zeros};
 use crate::tensor::{Spec, Tensor};
 
 pub fn declare(ops: &mut Catalog) {
@@ -273,6 +274,24 @@ fn gather(x: Call) -> Result<Tensor> {
     x[0].take(&x[1], x[2].item("the axis")?)
 }
 
+/// A target counts if its score is finite and fewer than k beat it, so ties are all in.
+fn in_top_k(x: Call) -> Result<Tensor> {
+    let (scores, targets) = (&x[0], &x[1]);
+    let [rows, classes] = scores.dims_of("predictions")?;
+    targets.expect_dims("targets", &[rows])?;
+    let each_row = Over::axis(1);
+    let is_target = targets.expanded(1)?.eq(iota(classes, targets.dtype())?)?;
+    let own = is_target.select(scores, 0.0)?.sum(each_row)?;
+    let better = scores
+        .gt(own.expanded(1))?
+        .to(targets.dtype())?
+        .sum(each_row)?;
+    let counts = is_target
+        .any(each_row)?
+        .select(x.apply("is_finite", &[own])?, 0.0)?;
+    counts.select(better.lt(&x[2])?, 0.0)
+}
+
 fn indexing(ops: &mut Catalog) {
     ops.forward(
         "input: T, begin: Index, size: Index -> output: T; T: any, Index: index",
@@ -302,13 +321,18 @@ fn indexing(ops: &mut Catalog) {
         "x: T -> y: T, idx: out_idx; T: any, out_idx: index = int32",
         "Unique=unique",
     );
-    ops.forward(
+    ops.many(
+        "TopKV2",
         "input: T, k: int32 -> values: T, indices: int32; sorted: bool = true, T: number, +Tk: index = int32, +index_type: index = int32",
-        "TopKV2=top_k",
+        |x| match x[1].item::<i64>("k")? {
+            0 => Ok(vec![x[0].narrowed(-1, 0, 0)?; 2]),
+            _ => x.forward("top_k"),
+        },
     );
-    ops.forward(
+    ops.one(
+        "InTopKV2",
         "predictions: float, targets: T, k: T -> precision: bool; T: index = int32",
-        "InTopKV2=in_top_k",
+        in_top_k,
     );
     ops.forward(
         "input: T, seq_lengths: Tlen -> output: T; seq_dim: int, batch_dim: int = 0, T: any, Tlen: index = int64",

@@ -1,6 +1,7 @@
 //! Elementwise ops, reductions and linear algebra.
 
 use super::{Call, Catalog, einsum};
+use crate::dim::Dim;
 use crate::error::{Result, ensure};
 use crate::op::{is_dry_run, kernel};
 use crate::ops::reduce::Over;
@@ -33,9 +34,12 @@ fn elementwise(ops: &mut Catalog) {
     let arithmetic = "x: T, y: T -> z: T; T: number";
     ops.forward(
         arithmetic,
-        "Add=add | AddV2=add | Sub=subtract | Mul=multiply | Pow=Pow | Maximum=maximum \
+        "Add=add | AddV2=add | Sub=subtract | Mul=multiply | Maximum=maximum \
          | Minimum=minimum | SquaredDifference=squaredsubtract",
     );
+    ops.one("Pow", arithmetic, |x| {
+        x.apply("Pow", &[x[0].clone(), exponent(&x[1])?])
+    });
     ops.one("Div RealDiv", arithmetic, |x| x[0].div(divisor(&x[1])));
     ops.one("TruncateDiv", arithmetic, |x| {
         x[0].truncatediv(divisor(&x[1]))
@@ -92,15 +96,37 @@ fn divisor(y: &Tensor) -> Result<Tensor> {
     }
 }
 
+/// TensorFlow also refuses to raise integers to a negative power.
+fn exponent(y: &Tensor) -> Result<Tensor> {
+    if y.dtype().is_integer() && !y.dtype().is_unsigned() {
+        natural_exponent(y)
+    } else {
+        Ok(y.clone())
+    }
+}
+
 #[op(internal, primitive)]
 fn nonzero_divisor(y: &Tensor) -> Result<Tensor> {
-    let has_zero = || y.values::<i64>().map(|values| values.contains(&0));
+    refusing(y, |value| value == 0, "integer division by zero")
+}
+
+#[op(internal, primitive)]
+fn natural_exponent(y: &Tensor) -> Result<Tensor> {
+    refusing(y, |value| value < 0, "an integer to a negative power")
+}
+
+/// Copies integers, none of which may be bad.
+fn refusing(y: &Tensor, is_bad: fn(i64) -> bool, fault: &str) -> Result<Tensor> {
+    let has_bad = || {
+        y.values::<i64>()
+            .map(|values| values.iter().copied().any(is_bad))
+    };
     // That is a fault of the run, and not of the graph.
-    if is_dry_run() && has_zero() == Ok(true) {
+    if is_dry_run() && has_bad() == Ok(true) {
         return Ok(y.spec().into());
     }
     kernel(y.spec(), |output| {
-        ensure!(!has_zero()?, "integer division by zero");
+        ensure!(!has_bad()?, "{fault}");
         output.assign(y.array()?)
     })
 }
@@ -117,12 +143,43 @@ fn reduced(x: Call, reduce: fn(&Tensor, Over) -> Result<Tensor>) -> Result<Tenso
     }
 }
 
+/// The greatest of no integers is the least that their type holds, and the other way round.
+fn extreme(x: Call, is_max: bool) -> Result<Tensor> {
+    let result = reduced(x, if is_max { Tensor::max } else { Tensor::min })?;
+    let dtype = x[0].dtype();
+    if !dtype.is_integer() || x[0].count().known() != Some(0) {
+        return Ok(result);
+    }
+    let spare_bits = 64 - 8 * dtype.width();
+    let bound = match (dtype.is_unsigned(), is_max) {
+        (true, true) => Tensor::scalar(dtype, 0u64),
+        (true, false) => Tensor::scalar(dtype, u64::MAX >> spare_bits),
+        (false, true) => Tensor::scalar(dtype, i64::MIN >> spare_bits),
+        (false, false) => Tensor::scalar(dtype, i64::MAX >> spare_bits),
+    };
+    bound?.broadcast(result.dims())
+}
+
+/// The ids may have any rank. Negative ones drop their data, which goes to an extra first segment.
+fn unsorted_segments(x: Call, mapping: &str) -> Result<Tensor> {
+    let (data, ids) = (&x[0], &x[1]);
+    let count = Dim::checked(x[2].item("the number of segments")?)?;
+    let (leading, slice) = data.dims().split_at(ids.rank().min(data.rank()));
+    ids.expect_dims("segment ids", leading)?;
+    let inputs = [
+        data.reshaped(&[&[ids.count()], slice].concat())?,
+        ids.ge(0.0)?.select(ids.add(1.0)?, 0.0)?.flat()?,
+        x[2].add(1.0)?,
+    ];
+    x.apply(mapping, &inputs)?.narrowed(0, 1, count)
+}
+
 fn reductions(ops: &mut Catalog) {
     let numbers = "input: T, reduction_indices: Tidx -> output: T; keep_dims: bool = false, T: number, Tidx: index = int32";
     ops.one("Sum", numbers, |x| reduced(x, Tensor::sum));
     ops.one("Prod", numbers, |x| reduced(x, Tensor::prod));
-    ops.one("Max", numbers, |x| reduced(x, Tensor::max));
-    ops.one("Min", numbers, |x| reduced(x, Tensor::min));
+    ops.one("Max", numbers, |x| extreme(x, true));
+    ops.one("Min", numbers, |x| extreme(x, false));
     ops.one("Mean", numbers, |x| {
         reduced(x, |x, over| {
             if x.dtype().is_float() {
@@ -148,10 +205,14 @@ fn reductions(ops: &mut Catalog) {
         "data: T, segment_ids: Tindices -> output: T; T: number, Tindices: index",
         "SegmentSum=segment_sum | SegmentMean=segment_mean | SegmentProd=segment_prod",
     );
-    ops.forward(
-        "data: T, segment_ids: Tindices, num_segments: Tnumsegments -> output: T; T: number, Tindices: index, Tnumsegments: index = int32",
-        "UnsortedSegmentSum=unsorted_segment_sum | UnsortedSegmentProd=unsorted_segment_prod",
-    );
+    let unsorted = "data: T, segment_ids: Tindices, num_segments: Tnumsegments -> output: T; \
+                    T: number, Tindices: index, Tnumsegments: index = int32";
+    ops.one("UnsortedSegmentSum", unsorted, |x| {
+        unsorted_segments(x, "unsorted_segment_sum")
+    });
+    ops.one("UnsortedSegmentProd", unsorted, |x| {
+        unsorted_segments(x, "unsorted_segment_prod")
+    });
 }
 
 fn matrices(ops: &mut Catalog) {
