@@ -4,7 +4,7 @@ dependencyResolutionManagement {
     repositories { mavenCentral() }
 }
 
-for (module in listOf("core", "nd4j", "examples", "differential")) {
+for (module in listOf("core", "nd4j", "examples", "differential", "tensorflow-oracle")) {
     include(module)
     project(":$module").projectDir = file("java/$module")
 }

@@ -24,3 +24,9 @@ tasks.processResources {
         rename { libraryName }
     }
 }
+
+tasks.test {
+    val docs = rootDir.resolve("docs")
+    inputs.file(docs.resolve("graphs.md"))
+    systemProperty("jarosite.docs", docs)
+}
