@@ -19,6 +19,7 @@ import java.util.function.Consumer;
  * Reading or feeding a closed tensor is an {@link IllegalStateException}. Buffers hold elements in
  * c order, and are read or written from their position, which advances.
  */
+@SuppressWarnings("UnusedTypeParameter") // T is for callers, whose types it keeps apart.
 public final class Tensor<T> implements AutoCloseable {
   static {
     TensorSharing.register(array -> new Tensor<>(array, true), Tensor::share);
