@@ -83,10 +83,11 @@ impl<'a> Call<'a> {
             }
             for source in sources.split(',') {
                 let literal = source.parse().ok().map(|number| [Item::Int(number)]);
-                for item in literal
-                    .as_ref()
-                    .map_or_else(|| self.items(source), |items| items)
-                {
+                let items = match &literal {
+                    Some(items) => items,
+                    None => self.items(source),
+                };
+                for item in items {
                     self.append(list, item, &mut args)?;
                 }
             }

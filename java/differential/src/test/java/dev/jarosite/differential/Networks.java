@@ -409,7 +409,10 @@ final class Networks {
         "upsampling " + format,
         input,
         () -> new Upsampling2D.Builder(2).dataFormat(format).build());
-    add("space to depth " + format, input, () -> new SpaceToDepthLayer.Builder(2, format).build());
+    add(
+        "space to depth " + format,
+        input,
+        () -> new SpaceToDepthLayer.Builder<>(2, format).build());
   }
 
   private void addImageOthers() {

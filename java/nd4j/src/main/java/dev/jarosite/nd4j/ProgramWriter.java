@@ -1,6 +1,5 @@
 package dev.jarosite.nd4j;
 
-import dev.jarosite.internal.Op;
 import dev.jarosite.internal.OpTable;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -20,7 +19,7 @@ import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.api.ops.BaseReduceOp;
 import org.nd4j.linalg.api.ops.DynamicCustomOp;
-import org.nd4j.linalg.api.ops.Op.Type;
+import org.nd4j.linalg.api.ops.Op;
 import org.nd4j.linalg.api.ops.ScalarOp;
 import org.nd4j.linalg.api.ops.TransformOp;
 import org.nd4j.linalg.api.ops.impl.controlflow.compat.BaseCompatOp;
@@ -137,10 +136,10 @@ final class ProgramWriter {
     if (function instanceof DynamicCustomOp) {
       return writeCustom(op, (DynamicCustomOp) function);
     }
-    if (!(function instanceof org.nd4j.linalg.api.ops.Op) || inputsOf(op).isEmpty()) {
+    if (!(function instanceof Op) || inputsOf(op).isEmpty()) {
       return false;
     }
-    org.nd4j.linalg.api.ops.Op legacy = (org.nd4j.linalg.api.ops.Op) function;
+    Op legacy = (Op) function;
     // For other types, ND4J's classes have rules of their own for the type of the result.
     DataType type = typeOf(inputsOf(op).get(0));
     if (type == null || !type.isFPType()) {
@@ -165,7 +164,7 @@ final class ProgramWriter {
     if (custom instanceof BaseCompatOp || custom instanceof BaseTensorOp) {
       return false;
     }
-    Op engineOp = OpTable.named(custom.opName());
+    dev.jarosite.internal.Op engineOp = OpTable.named(custom.opName());
     if (INTERPRETED.contains(engineOp.canonicalName()) || !begin(engineOp, op, null, true)) {
       return false;
     }
@@ -192,19 +191,19 @@ final class ProgramWriter {
         return false;
       }
     }
-    if (reduction.isEmptyReduce() || reduction.getOpType() == Type.REDUCE3) {
+    if (reduction.isEmptyReduce() || reduction.getOpType() == Op.Type.REDUCE3) {
       return false;
     }
     boolean keep = reduction.isKeepDims();
     return reduction instanceof Variance
         ? writeLegacy(
-            op, Type.SUMMARYSTATS, null, axes, keep, ((Variance) reduction).isBiasCorrected())
+            op, Op.Type.SUMMARYSTATS, null, axes, keep, ((Variance) reduction).isBiasCorrected())
         : writeLegacy(op, reduction.getOpType(), null, axes, keep);
   }
 
   private boolean writeLegacy(
-      SameDiffOp op, Type family, INDArray scalar, long[] axes, boolean... switches) {
-    org.nd4j.linalg.api.ops.Op legacy = (org.nd4j.linalg.api.ops.Op) op.getOp();
+      SameDiffOp op, Op.Type family, INDArray scalar, long[] axes, boolean... switches) {
+    Op legacy = (Op) op.getOp();
     if (!begin(LegacyFamily.of(family).op(legacy.opNum()), op, scalar, false)) {
       return false;
     }
@@ -216,7 +215,8 @@ final class ProgramWriter {
   }
 
   /** Writes an op's index, outputs and inputs. The interpreter gives custom ops declared types. */
-  private boolean begin(Op engineOp, SameDiffOp op, INDArray scalar, boolean hasDeclaredTypes) {
+  private boolean begin(
+      dev.jarosite.internal.Op engineOp, SameDiffOp op, INDArray scalar, boolean hasDeclaredTypes) {
     if (!engineOp.exists() || engineOp.changesInputs()) {
       return false;
     }

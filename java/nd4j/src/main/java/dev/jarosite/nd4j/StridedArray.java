@@ -185,7 +185,8 @@ abstract class StridedArray extends BaseNDArray {
   }
 
   @Override
-  public INDArray getScalar(int[] indices) {
+  @SuppressWarnings("Overrides") // INDArray and BaseNDArray disagree on varargs here.
+  public INDArray getScalar(int... indices) {
     return getScalar(Arrays.stream(indices).asLongStream().toArray());
   }
 
