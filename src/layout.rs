@@ -20,8 +20,6 @@ pub struct Layout {
     sizes: Sizes,
     strides: Strides,
     len: usize,
-    /// The lowest and the highest offset, if there are elements. They saturate.
-    reach: (isize, isize),
     is_dense: bool,
 }
 
@@ -58,13 +56,8 @@ impl Layout {
     pub fn new(sizes: &[usize], strides: &[isize]) -> Result<Self> {
         assert_eq!(sizes.len(), strides.len());
         let (mut len, mut bound) = (1usize, 1usize);
-        let (mut low, mut high, mut is_dense) = (0isize, 0isize, true);
+        let mut is_dense = true;
         for (&size, &stride) in zip(sizes, strides).rev() {
-            let span = (size as isize).wrapping_sub(1).saturating_mul(stride);
-            (low, high) = (
-                low.saturating_add(span.min(0)),
-                high.saturating_add(span.max(0)),
-            );
             is_dense &= (size == 1) | (stride == len as isize);
             len = len.wrapping_mul(size);
             bound = bound.saturating_mul(size.max(1));
@@ -76,7 +69,6 @@ impl Layout {
             sizes: short_list(sizes),
             strides: short_list(strides),
             len,
-            reach: (low, high),
             is_dense: is_dense | (len == 0),
         })
     }
@@ -132,7 +124,16 @@ impl Layout {
     /// The lowest and the highest offset of a layout with elements. They saturate.
     #[inline]
     pub fn reach(&self) -> (isize, isize) {
-        self.reach
+        if self.is_dense {
+            return (0, self.len as isize - 1);
+        }
+        zip(self.sizes(), self.strides()).fold((0, 0), |(low, high), (&size, &stride)| {
+            let span = (size as isize - 1).saturating_mul(stride);
+            (
+                isize::saturating_add(low, span.min(0)),
+                isize::saturating_add(high, span.max(0)),
+            )
+        })
     }
 
     /// The offset of the element at a position in c order.

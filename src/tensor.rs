@@ -45,6 +45,9 @@ pub struct Tensor {
     pub(crate) id: u64,
 }
 
+// A larger value is moved by a call of `memcpy`, which a small op would feel.
+const _: () = assert!(size_of::<Tensor>() <= 128);
+
 impl From<Array> for Tensor {
     #[inline]
     fn from(array: Array) -> Self {

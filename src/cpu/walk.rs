@@ -581,6 +581,9 @@ pub fn map(
         return Ok(());
     }
     let count = inputs.len() + outputs.len();
+    if map_short_runs(inputs, outputs, types, overwritten, kernel) {
+        return Ok(());
+    }
     let mut layouts = [outputs[0].layout(); MOST_OPERANDS];
     for (layout, operand) in layouts.iter_mut().zip(&operands[..count]) {
         *layout = operand.layout();
@@ -597,6 +600,53 @@ pub fn map(
             });
         });
     })
+}
+
+/// Does the work of [`map`] without a plan, if it is one tile of runs and single elements.
+#[inline(always)]
+fn map_short_runs(
+    inputs: &[&Array],
+    outputs: &[Output],
+    (input_type, output_type): (DType, DType),
+    overwritten: u32,
+    kernel: Kernel,
+) -> bool {
+    let (whole, len) = (&*outputs[0], outputs[0].len());
+    let is_plain = |x: &&Array| x.dtype() == input_type && (x.len() == 1 || is_one_run(x, whole));
+    let is_direct = |z: &Output| z.dtype() == output_type && z.layout().is_dense();
+    if len > TILE || !inputs.iter().all(is_plain) || !outputs.iter().all(is_direct) {
+        return false;
+    }
+    let mut chunk = Chunk {
+        len,
+        inputs: inputs.len(),
+        outputs: outputs.len(),
+        input_type,
+        output_type,
+        starts: [std::ptr::null_mut(); _],
+    };
+    for (index, output) in (inputs.len()..).zip(outputs) {
+        chunk.starts[index] = output.first();
+    }
+    BUFFERS.with_borrow_mut(|buffers| {
+        for (index, input) in inputs.iter().enumerate() {
+            let is_run = input.len() == len;
+            chunk.starts[index] = input.first();
+            if is_run && overwritten & (1 << index) == 0 {
+                continue;
+            }
+            let from = Place {
+                col_step: isize::from(is_run),
+                ..Place::packed(input.first(), len)
+            };
+            chunk.starts[index] = buffers[index].0.as_mut_ptr().cast();
+            let to = Place::packed(chunk.starts[index], len);
+            // SAFETY: the input has `len` elements, or one that is repeated, and a buffer holds a tile.
+            unsafe { tile::copy(input_type.width(), from, to, 1, len) };
+        }
+        kernel(&mut chunk);
+    });
+    true
 }
 
 /// Where the elements of a tile belong in a reduction's totals.

@@ -162,7 +162,6 @@ loss! {
 
 #[row(
     internal,
-    legacy = "PAIRWISE/32",
     grad = [g.mul(log_rate)?.neg()?, g.mul(log_rate.exp()?.sub(count))?]
 )]
 fn poisson_loss<T: Float>(count: T, log_rate: T) -> T {
@@ -172,7 +171,6 @@ fn poisson_loss<T: Float>(count: T, log_rate: T) -> T {
 /// The factorial of a count of 0 is 1, where Stirling's formula has no value.
 #[row(
     internal,
-    legacy = "PAIRWISE/33",
     grad = [
         g.mul(count.ne(0.0)?.select(count.ln()?.add(count.rdiv(0.5)), 0.0)?.sub(log_rate))?,
         g.mul(log_rate.exp()?.sub(count))?,
