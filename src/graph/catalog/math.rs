@@ -34,8 +34,8 @@ fn elementwise(ops: &mut Catalog) {
     let arithmetic = "x: T, y: T -> z: T; T: number";
     ops.forward(
         arithmetic,
-        "Add=add | AddV2=add | Sub=subtract | Mul=multiply | Maximum=maximum \
-         | Minimum=minimum | SquaredDifference=squaredsubtract",
+        "Add=add | AddV2=add | Sub=subtract | Mul=multiply | Maximum=maximum_or_nan \
+         | Minimum=minimum_or_nan | SquaredDifference=squaredsubtract",
     );
     ops.one("Pow", arithmetic, |x| {
         x.apply("Pow", &[x[0].clone(), exponent(&x[1])?])

@@ -152,6 +152,17 @@ fn minimum<T: Number>(x: T, y: T) -> T {
     if x < y { x } else { y }
 }
 
+/// TensorFlow's maximum. ND4J's drops a NaN in `x`.
+#[row(internal, grad = [g.mul(x.ge(y))?, g.mul(x.lt(y))?])]
+fn maximum_or_nan<T: Number>(x: T, y: T) -> T {
+    if x.is_nan() { x } else { maximum(x, y) }
+}
+
+#[row(internal, grad = [g.mul(x.le(y))?, g.mul(x.gt(y))?])]
+fn minimum_or_nan<T: Number>(x: T, y: T) -> T {
+    if x.is_nan() { x } else { minimum(x, y) }
+}
+
 #[row(internal, legacy = "BROADCAST/16 PAIRWISE/34")]
 fn larger_in_size<T: Number>(x: T, y: T) -> T {
     if x.abs() > y.abs() { x } else { y }
