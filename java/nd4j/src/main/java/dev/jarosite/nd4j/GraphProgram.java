@@ -14,6 +14,12 @@ final class GraphProgram {
   private final Op op;
   private final WeightWatch watch = new WeightWatch();
 
+  /** The engine's last answer on shapes, and what it was asked. */
+  private long[] lastShapes;
+
+  private long[][] lastLayouts;
+  private long lastEdition = WeightWatch.CHANGING;
+
   /** Takes what a {@link ProgramWriter} wrote. */
   GraphProgram(long[] words) {
     op = Program.define(words);
@@ -28,7 +34,7 @@ final class GraphProgram {
       }
     }
     long edition = watch.edition(weights);
-    long[] shapes = begin(arrays, edition).shapes();
+    long[] shapes = resultShapes(arrays, edition);
     List<INDArray> results = new ArrayList<>();
     for (int at = 0; at < shapes.length; at += 2 + (int) shapes[at + 1]) {
       long[] shape = Arrays.copyOfRange(shapes, at + 2, at + 2 + (int) shapes[at + 1]);
@@ -41,6 +47,21 @@ final class GraphProgram {
     }
     call.execute();
     return results;
+  }
+
+  /** The shapes of results follow from those of the inputs, and from the values of weights. */
+  private long[] resultShapes(List<INDArray> arrays, long edition) {
+    boolean isKnown = edition != WeightWatch.CHANGING && edition == lastEdition;
+    for (int i = 0; isKnown && i < arrays.size(); i++) {
+      isKnown = Arrays.equals(lastLayouts[i], arrays.get(i).shapeInfoJava());
+    }
+    if (!isKnown) {
+      lastShapes = begin(arrays, edition).shapes();
+      lastLayouts =
+          arrays.stream().map(array -> array.shapeInfoJava().clone()).toArray(long[][]::new);
+      lastEdition = edition;
+    }
+    return lastShapes;
   }
 
   private Call begin(List<INDArray> arrays, long edition) {

@@ -46,13 +46,30 @@ final class ProgramWriter {
 
   private final SameDiff graph;
 
-  /** The numbers of values, for inputs as they are met and for results once those are counted. */
-  private final Map<String, Integer> numbers = new HashMap<>(USUAL_NAMES);
+  private final Map<String, Value> values = new HashMap<>(USUAL_NAMES);
 
   private final List<SDVariable> inputs = new ArrayList<>();
   private final List<SameDiffOp> ops = new ArrayList<>();
   private long[] words = new long[256];
   private int length;
+
+  /** What is known of a variable. */
+  private static final class Value {
+    /** Null if the graph has none of this name. */
+    final Variable variable;
+
+    /** An input gets its number when it is met, and a result once the inputs are counted. */
+    int number = -1;
+
+    boolean isVisited;
+
+    /** The op that makes it, while that waits for its inputs. */
+    SameDiffOp waitingOp;
+
+    Value(Variable variable) {
+      this.variable = variable;
+    }
+  }
 
   ProgramWriter(SameDiff graph) {
     this.graph = graph;
@@ -65,12 +82,12 @@ final class ProgramWriter {
 
   /** Returns the names of all that the program takes or computes. */
   Set<String> names() {
-    return numbers.keySet();
+    return values.keySet();
   }
 
   /** Returns a value's number. Those of the inputs come first. */
   int numberOf(String name) {
-    return numbers.get(name);
+    return values.get(name).number;
   }
 
   /** Returns the program, or null if the graph has something that only the interpreter can run. */
@@ -88,47 +105,69 @@ final class ProgramWriter {
         return null;
       }
       for (String output : op.getOutputsOfOp()) {
-        numbers.put(output, next++);
+        values.get(output).number = next++;
       }
     }
     add(outputs.size());
-    outputs.forEach(output -> add(numbers.get(output)));
+    outputs.forEach(output -> add(numberOf(output)));
     return Arrays.copyOf(words, length);
   }
 
   /** Finds the inputs, and the ops in an order that they can run in. Chains may be long. */
   private boolean collect(List<String> outputs) {
-    Deque<String> waiting = new ArrayDeque<>(outputs);
-    Map<String, Boolean> isDone = new HashMap<>(USUAL_NAMES);
+    Deque<Value> waiting = new ArrayDeque<>();
+    for (String output : outputs) {
+      waiting.add(valueOf(output));
+    }
     while (!waiting.isEmpty()) {
-      Variable variable = graph.getVariables().get(waiting.peek());
-      if (variable == null || isPresent(variable.getControlDeps())) {
-        return false;
-      }
-      if (variable.getVariable().getVariableType() != VariableType.ARRAY) {
-        if (numbers.putIfAbsent(waiting.pop(), inputs.size()) == null) {
-          inputs.add(variable.getVariable());
-        }
-        continue;
-      }
-      SameDiffOp op = graph.getOps().get(variable.getOutputOfOp());
-      if (op == null || isPresent(op.getControlDeps()) || isPresent(op.getVarControlDeps())) {
-        return false;
-      }
-      Boolean done = isDone.putIfAbsent(op.getName(), false);
-      if (done == null) {
-        for (String input : inputsOf(op)) {
-          waiting.push(input);
-        }
-      } else {
+      Value value = waiting.peek();
+      if (value.isVisited) {
         waiting.pop();
-        if (!done) {
-          isDone.put(op.getName(), true);
-          ops.add(op);
+        if (value.waitingOp != null) {
+          ops.add(value.waitingOp);
+          value.waitingOp = null;
         }
+      } else if (!visit(value, waiting)) {
+        return false;
       }
     }
     return true;
+  }
+
+  /** Numbers an input, or else puts the inputs of the value's op ahead of it. */
+  private boolean visit(Value value, Deque<Value> waiting) {
+    Variable variable = value.variable;
+    if (variable == null || isPresent(variable.getControlDeps())) {
+      return false;
+    }
+    value.isVisited = true;
+    if (variable.getVariable().getVariableType() != VariableType.ARRAY) {
+      value.number = inputs.size();
+      inputs.add(variable.getVariable());
+      return true;
+    }
+    SameDiffOp op = graph.getOps().get(variable.getOutputOfOp());
+    if (op == null || isPresent(op.getControlDeps()) || isPresent(op.getVarControlDeps())) {
+      return false;
+    }
+    value.waitingOp = op;
+    if (op.getOutputsOfOp().size() > 1) {
+      op.getOutputsOfOp().forEach(output -> valueOf(output).isVisited = true);
+    }
+    for (String input : inputsOf(op)) {
+      waiting.push(valueOf(input));
+    }
+    return true;
+  }
+
+  /** SameDiff keeps its variables in a trie, which is slow, so each is looked up once. */
+  private Value valueOf(String name) {
+    Value value = values.get(name);
+    if (value == null) {
+      value = new Value(graph.getVariables().get(name));
+      values.put(name, value);
+    }
+    return value;
   }
 
   private boolean write(SameDiffOp op) {
@@ -228,8 +267,8 @@ final class ProgramWriter {
     }
     add(inputsOf(op).size() + (scalar == null ? 0 : 1));
     for (String input : inputsOf(op)) {
-      Integer number = numbers.get(input);
-      if (number == null) {
+      int number = numberOf(input);
+      if (number < 0) {
         // Only an op within a loop comes before one of its inputs.
         return false;
       }
@@ -238,7 +277,7 @@ final class ProgramWriter {
     if (scalar != null) {
       add(SCALAR);
       add(scalar.dataType().toInt());
-      add(Double.doubleToRawLongBits(scalar.getDouble(0)));
+      add(Double.doubleToRawLongBits(scalar.data().getDouble(0)));
     }
     return true;
   }
@@ -272,7 +311,8 @@ final class ProgramWriter {
   }
 
   private DataType typeOf(String name) {
-    DataType type = graph.getVariable(name).dataType();
+    Variable variable = values.get(name).variable;
+    DataType type = variable == null ? null : variable.getVariable().dataType();
     return type == DataType.UNKNOWN ? null : type;
   }
 
