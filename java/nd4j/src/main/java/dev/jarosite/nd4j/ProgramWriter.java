@@ -1,6 +1,5 @@
 package dev.jarosite.nd4j;
 
-import dev.jarosite.internal.OpTable;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -17,14 +16,6 @@ import org.nd4j.autodiff.samediff.internal.SameDiffOp;
 import org.nd4j.autodiff.samediff.internal.Variable;
 import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.ndarray.INDArray;
-import org.nd4j.linalg.api.ops.BaseReduceOp;
-import org.nd4j.linalg.api.ops.DynamicCustomOp;
-import org.nd4j.linalg.api.ops.Op;
-import org.nd4j.linalg.api.ops.ScalarOp;
-import org.nd4j.linalg.api.ops.TransformOp;
-import org.nd4j.linalg.api.ops.impl.controlflow.compat.BaseCompatOp;
-import org.nd4j.linalg.api.ops.impl.shape.tensorops.BaseTensorOp;
-import org.nd4j.linalg.api.ops.impl.summarystats.Variance;
 
 /**
  * Writes the part of a SameDiff graph that some outputs need as a program for the engine.
@@ -33,12 +24,6 @@ import org.nd4j.linalg.api.ops.impl.summarystats.Variance;
  * themselves say whether the last program still holds.
  */
 final class ProgramWriter {
-  /** The interpreter gives these a meaning of its own, or their effect is not their result. */
-  private static final Set<String> INTERPRETED =
-      Set.of("assign", "Assert", "create_view", "noop", "print_variable", "print_affinity");
-
-  private static final int USUAL_NAMES = 64;
-
   private static final int SCALAR = -1;
   private static final int FED = 0;
   private static final int CONSTANT = 1;
@@ -46,12 +31,12 @@ final class ProgramWriter {
 
   private final SameDiff graph;
 
-  private final Map<String, Value> values = new HashMap<>(USUAL_NAMES);
-
+  private final Map<String, Value> values;
   private final List<SDVariable> inputs = new ArrayList<>();
-  private final List<SameDiffOp> ops = new ArrayList<>();
-  private long[] words = new long[256];
-  private int length;
+  private final List<Step> steps = new ArrayList<>();
+  private int numbered;
+  private long[] words;
+  private int at;
 
   /** What is known of a variable. */
   private static final class Value {
@@ -64,15 +49,29 @@ final class ProgramWriter {
     boolean isVisited;
 
     /** The op that makes it, while that waits for its inputs. */
-    SameDiffOp waitingOp;
+    Step waitingStep;
 
     Value(Variable variable) {
       this.variable = variable;
     }
   }
 
+  private static final class Step {
+    final Value[] inputs;
+    final Value[] outputs;
+    final DifferentialFunction function;
+    Instruction instruction;
+
+    Step(DifferentialFunction function, Value[] inputs, Value[] outputs) {
+      this.function = function;
+      this.inputs = inputs;
+      this.outputs = outputs;
+    }
+  }
+
   ProgramWriter(SameDiff graph) {
     this.graph = graph;
+    this.values = new HashMap<>(2 * graph.getVariables().size());
   }
 
   /** Returns the placeholders, variables and constants that the program takes, in order. */
@@ -92,40 +91,44 @@ final class ProgramWriter {
 
   /** Returns the program, or null if the graph has something that only the interpreter can run. */
   long[] write(List<String> outputs) {
-    if (!collect(outputs)) {
+    Value[] results = valuesOf(outputs);
+    if (!collect(results)) {
       return null;
     }
-    add(inputs.size());
-    inputs.forEach(
-        input -> add(input.isPlaceHolder() ? FED : input.isConstant() ? CONSTANT : VARIABLE));
-    add(ops.size());
-    int next = inputs.size();
-    for (SameDiffOp op : ops) {
-      if (!write(op)) {
+    int length = 3 + inputs.size() + results.length;
+    for (Step step : steps) {
+      int taken = translate(step);
+      if (taken < 0) {
         return null;
       }
-      for (String output : op.getOutputsOfOp()) {
-        values.get(output).number = next++;
-      }
+      length += taken;
     }
-    add(outputs.size());
-    outputs.forEach(output -> add(numberOf(output)));
-    return Arrays.copyOf(words, length);
+    words = new long[length];
+    words[at++] = inputs.size();
+    for (SDVariable input : inputs) {
+      words[at++] = input.isPlaceHolder() ? FED : input.isConstant() ? CONSTANT : VARIABLE;
+    }
+    words[at++] = steps.size();
+    for (Step step : steps) {
+      write(step);
+    }
+    words[at++] = results.length;
+    for (Value result : results) {
+      words[at++] = result.number;
+    }
+    return words;
   }
 
   /** Finds the inputs, and the ops in an order that they can run in. Chains may be long. */
-  private boolean collect(List<String> outputs) {
-    Deque<Value> waiting = new ArrayDeque<>();
-    for (String output : outputs) {
-      waiting.add(valueOf(output));
-    }
+  private boolean collect(Value[] results) {
+    Deque<Value> waiting = new ArrayDeque<>(Arrays.asList(results));
     while (!waiting.isEmpty()) {
       Value value = waiting.peek();
       if (value.isVisited) {
         waiting.pop();
-        if (value.waitingOp != null) {
-          ops.add(value.waitingOp);
-          value.waitingOp = null;
+        if (value.waitingStep != null) {
+          steps.add(value.waitingStep);
+          value.waitingStep = null;
         }
       } else if (!visit(value, waiting)) {
         return false;
@@ -142,7 +145,7 @@ final class ProgramWriter {
     }
     value.isVisited = true;
     if (variable.getVariable().getVariableType() != VariableType.ARRAY) {
-      value.number = inputs.size();
+      value.number = numbered++;
       inputs.add(variable.getVariable());
       return true;
     }
@@ -150,174 +153,101 @@ final class ProgramWriter {
     if (op == null || isPresent(op.getControlDeps()) || isPresent(op.getVarControlDeps())) {
       return false;
     }
-    value.waitingOp = op;
-    if (op.getOutputsOfOp().size() > 1) {
-      op.getOutputsOfOp().forEach(output -> valueOf(output).isVisited = true);
+    List<String> made = op.getOutputsOfOp();
+    Value[] outputs = made.size() == 1 ? new Value[] {value} : valuesOf(made);
+    for (Value output : outputs) {
+      output.isVisited = true;
     }
-    for (String input : inputsOf(op)) {
-      waiting.push(valueOf(input));
+    value.waitingStep = new Step(op.getOp(), valuesOf(op.getInputsToOp()), outputs);
+    for (Value input : value.waitingStep.inputs) {
+      waiting.push(input);
     }
     return true;
   }
 
   /** SameDiff keeps its variables in a trie, which is slow, so each is looked up once. */
-  private Value valueOf(String name) {
-    Value value = values.get(name);
-    if (value == null) {
-      value = new Value(graph.getVariables().get(name));
-      values.put(name, value);
-    }
-    return value;
-  }
-
-  private boolean write(SameDiffOp op) {
-    DifferentialFunction function = op.getOp();
-    if (function instanceof DynamicCustomOp) {
-      return writeCustom(op, (DynamicCustomOp) function);
-    }
-    if (!(function instanceof Op) || inputsOf(op).isEmpty()) {
-      return false;
-    }
-    Op legacy = (Op) function;
-    // For other types, ND4J's classes have rules of their own for the type of the result.
-    DataType type = typeOf(inputsOf(op).get(0));
-    if (type == null || !type.isFPType()) {
-      return false;
-    }
-    if (legacy instanceof BaseReduceOp) {
-      return writeReduction(op, (BaseReduceOp) legacy);
-    }
-    if (inputsOf(op).size() != 1) {
-      return false;
-    }
-    if (legacy instanceof ScalarOp) {
-      ScalarOp scalarOp = (ScalarOp) legacy;
-      return scalarOp.scalar() != null
-          && writeLegacy(op, scalarOp.getOpType(), scalarOp.scalar(), new long[0]);
-    }
-    return legacy instanceof TransformOp
-        && writeLegacy(op, ((TransformOp) legacy).getOpType(), null, new long[0]);
-  }
-
-  private boolean writeCustom(SameDiffOp op, DynamicCustomOp custom) {
-    if (custom instanceof BaseCompatOp || custom instanceof BaseTensorOp) {
-      return false;
-    }
-    dev.jarosite.internal.Op engineOp = OpTable.named(custom.opName());
-    if (INTERPRETED.contains(engineOp.canonicalName()) || !begin(engineOp, op, null, true)) {
-      return false;
-    }
-    list(custom.iArgs());
-    floats(custom.tArgs());
-    booleans(custom.bArgs());
-    DataType[] types = custom.dArgs();
-    add(types.length);
-    for (DataType type : types) {
-      add(type.toInt());
-    }
-    return true;
-  }
-
-  /** A second input holds the axes. To TensorFlow, though not to the engine, none means none. */
-  private boolean writeReduction(SameDiffOp op, BaseReduceOp reduction) {
-    long[] axes = {};
-    if (inputsOf(op).size() == 1) {
-      INDArray listed = reduction.dimensions();
-      axes = listed == null || listed.isEmpty() ? axes : listed.data().asLong();
-    } else {
-      SDVariable given = graph.getVariable(inputsOf(op).get(1));
-      if (!given.isConstant() || given.getArr().isEmpty()) {
-        return false;
+  private Value[] valuesOf(List<String> names) {
+    Value[] found = new Value[names == null ? 0 : names.size()];
+    for (int i = 0; i < found.length; i++) {
+      String name = names.get(i);
+      found[i] = values.get(name);
+      if (found[i] == null) {
+        found[i] = new Value(graph.getVariables().get(name));
+        values.put(name, found[i]);
       }
     }
-    if (reduction.isEmptyReduce() || reduction.getOpType() == Op.Type.REDUCE3) {
-      return false;
-    }
-    boolean keep = reduction.isKeepDims();
-    return reduction instanceof Variance
-        ? writeLegacy(
-            op, Op.Type.SUMMARYSTATS, null, axes, keep, ((Variance) reduction).isBiasCorrected())
-        : writeLegacy(op, reduction.getOpType(), null, axes, keep);
+    return found;
   }
 
-  private boolean writeLegacy(
-      SameDiffOp op, Op.Type family, INDArray scalar, long[] axes, boolean... switches) {
-    Op legacy = (Op) op.getOp();
-    if (!begin(LegacyFamily.of(family).op(legacy.opNum()), op, scalar, false)) {
-      return false;
-    }
-    list(axes);
-    floats(LegacyFamily.extras(legacy));
-    booleans(switches);
-    add(0);
-    return true;
-  }
-
-  /** Writes an op's index, outputs and inputs. The interpreter gives custom ops declared types. */
-  private boolean begin(
-      dev.jarosite.internal.Op engineOp, SameDiffOp op, INDArray scalar, boolean hasDeclaredTypes) {
-    if (!engineOp.exists() || engineOp.changesInputs()) {
-      return false;
-    }
-    add(engineOp.index());
-    add(op.getOutputsOfOp().size());
-    for (String output : op.getOutputsOfOp()) {
-      DataType type = hasDeclaredTypes ? typeOf(output) : null;
-      add(type == null ? 0 : type.toInt());
-    }
-    add(inputsOf(op).size() + (scalar == null ? 0 : 1));
-    for (String input : inputsOf(op)) {
-      int number = numberOf(input);
-      if (number < 0) {
+  /** Gives a step its instruction, and its outputs their numbers. Returns its length, or -1. */
+  private int translate(Step step) {
+    SDVariable[] operands = new SDVariable[step.inputs.length];
+    for (int i = 0; i < operands.length; i++) {
+      if (step.inputs[i].number < 0) {
         // Only an op within a loop comes before one of its inputs.
-        return false;
+        return -1;
       }
-      add(number);
+      operands[i] = step.inputs[i].variable.getVariable();
+    }
+    for (Value output : step.outputs) {
+      output.number = numbered++;
+    }
+    Instruction instruction = Instruction.of(step.function, Arrays.asList(operands));
+    step.instruction = instruction;
+    return instruction == null
+        ? -1
+        : 7
+            + step.outputs.length
+            + operands.length
+            + (instruction.scalar == null ? 0 : 3)
+            + instruction.integers.length
+            + instruction.floats.length
+            + instruction.booleans.length
+            + instruction.types.length;
+  }
+
+  private void write(Step step) {
+    Instruction instruction = step.instruction;
+    words[at++] = instruction.op.index();
+    words[at++] = step.outputs.length;
+    for (Value output : step.outputs) {
+      words[at++] = instruction.hasDeclaredTypes ? typeCode(output) : 0;
+    }
+    INDArray scalar = instruction.scalar;
+    words[at++] = step.inputs.length + (scalar == null ? 0L : 1L);
+    for (Value input : step.inputs) {
+      words[at++] = input.number;
     }
     if (scalar != null) {
-      add(SCALAR);
-      add(scalar.dataType().toInt());
-      add(Double.doubleToRawLongBits(scalar.data().getDouble(0)));
+      words[at++] = SCALAR;
+      words[at++] = scalar.dataType().toInt();
+      words[at++] = Double.doubleToRawLongBits(scalar.data().getDouble(0));
     }
-    return true;
+    writeArguments(instruction);
   }
 
-  private void add(long word) {
-    if (length == words.length) {
-      words = Arrays.copyOf(words, 2 * length);
+  private void writeArguments(Instruction instruction) {
+    words[at++] = instruction.integers.length;
+    for (long value : instruction.integers) {
+      words[at++] = value;
     }
-    words[length++] = word;
-  }
-
-  private void list(long[] values) {
-    add(values.length);
-    for (long value : values) {
-      add(value);
+    words[at++] = instruction.floats.length;
+    for (double value : instruction.floats) {
+      words[at++] = Double.doubleToRawLongBits(value);
     }
-  }
-
-  private void floats(double[] values) {
-    add(values.length);
-    for (double value : values) {
-      add(Double.doubleToRawLongBits(value));
+    words[at++] = instruction.booleans.length;
+    for (boolean value : instruction.booleans) {
+      words[at++] = value ? 1 : 0;
+    }
+    words[at++] = instruction.types.length;
+    for (DataType type : instruction.types) {
+      words[at++] = type.toInt();
     }
   }
 
-  private void booleans(boolean[] values) {
-    add(values.length);
-    for (boolean value : values) {
-      add(value ? 1 : 0);
-    }
-  }
-
-  private DataType typeOf(String name) {
-    Variable variable = values.get(name).variable;
-    DataType type = variable == null ? null : variable.getVariable().dataType();
-    return type == DataType.UNKNOWN ? null : type;
-  }
-
-  private static List<String> inputsOf(SameDiffOp op) {
-    return op.getInputsToOp() == null ? List.of() : op.getInputsToOp();
+  private static int typeCode(Value value) {
+    DataType type = value.variable == null ? null : value.variable.getVariable().dataType();
+    return type == null || type == DataType.UNKNOWN ? 0 : type.toInt();
   }
 
   private static boolean isPresent(List<String> names) {
