@@ -48,6 +48,9 @@ val catalog = libs
 val published = mapOf(
     "core" to "The Jarosite engine and its JNI layer",
     "nd4j" to "An ND4J backend on the Jarosite engine, in place of nd4j-native",
+    "horn" to "Apache Horn's training job on the Jarosite engine",
+    "spark" to "Runs a HornJob on Apache Spark",
+    "kotlin" to "Kotlin operators and builders for Jarosite",
 )
 
 subprojects {

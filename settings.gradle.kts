@@ -4,7 +4,9 @@ dependencyResolutionManagement {
     repositories { mavenCentral() }
 }
 
-for (module in listOf("core", "nd4j", "examples", "differential", "tensorflow-oracle")) {
-    include(module)
-    project(":$module").projectDir = file("java/$module")
+for (module in file("java").listFiles().sorted()) {
+    if (module.resolve("build.gradle.kts").isFile) {
+        include(module.name)
+        project(":${module.name}").projectDir = module
+    }
 }
