@@ -6,11 +6,11 @@ import javax.management.JMException;
 import javax.management.ObjectName;
 
 /** Runs a full garbage collection, also under {@code -XX:+DisableExplicitGC}. */
-final class GarbageCollection {
+public final class GarbageCollection {
   private GarbageCollection() {}
 
   /** Collects, and returns whether the JVM honoured the ordinary request. */
-  static boolean run() {
+  public static boolean run() {
     WeakReference<Object> witness = new WeakReference<>(new Object());
     System.gc();
     if (witness.get() == null) {
