@@ -4,6 +4,7 @@ val stock by configurations.creating { extendsFrom(configurations.implementation
 
 dependencies {
     implementation(project(":core"))
+    implementation(project(":horn"))
     implementation(libs.dl4j.nn)
     implementation(libs.slf4j.nop)
     runtimeOnly(project(":nd4j"))

@@ -1,10 +1,13 @@
 package dev.jarosite.examples;
 
+import dev.jarosite.horn.internal.IdxFile;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.nd4j.linalg.dataset.DataSet;
 import org.nd4j.linalg.factory.Nd4j;
 
@@ -12,8 +15,12 @@ import org.nd4j.linalg.factory.Nd4j;
 final class Images {
   static final int SIDE = 28;
   static final int CLASSES = 10;
+  static final int PIXELS = SIDE * SIDE;
 
-  private static final int PIXELS = SIDE * SIDE;
+  /** The names of a part's two files, after that of the part. */
+  static final String IMAGES = "-images-idx3-ubyte";
+
+  static final String LABELS = "-labels-idx1-ubyte";
 
   private final byte[] pixels;
   private final byte[] labels;
@@ -45,8 +52,7 @@ final class Images {
 
   /** Loads the part {@code train} or {@code t10k} of a folder, or of the sample if that is null. */
   static Images load(Path folder, String part) throws IOException {
-    return new Images(
-        read(folder, part + "-images-idx3-ubyte", 3), read(folder, part + "-labels-idx1-ubyte", 1));
+    return new Images(read(folder, part + IMAGES, 3), read(folder, part + LABELS, 1));
   }
 
   int count() {
@@ -60,9 +66,7 @@ final class Images {
     float[] oneHot = new float[size * CLASSES];
     for (int row = 0; row < size; row++) {
       int image = positions.get(row);
-      for (int pixel = 0; pixel < PIXELS; pixel++) {
-        features[row * PIXELS + pixel] = Byte.toUnsignedInt(pixels[image * PIXELS + pixel]) / 255f;
-      }
+      System.arraycopy(row(image), 0, features, row * PIXELS, PIXELS);
       oneHot[row * CLASSES + labels[image]] = 1;
     }
     return new DataSet(
@@ -70,16 +74,47 @@ final class Images {
         Nd4j.create(oneHot, new long[] {size, CLASSES}, 'c'));
   }
 
-  private static IdxFile read(Path folder, String name, int rank) throws IOException {
-    if (folder == null) {
-      String resource = "fashion-mnist/" + name + ".gz";
-      return IdxFile.read(resource, Images.class.getResourceAsStream(resource), rank);
-    }
+  /** Returns every image as a row, scaled to 0..1. */
+  float[][] rows() {
+    float[][] rows = new float[count()][];
+    Arrays.setAll(rows, this::row);
+    return rows;
+  }
+
+  int[] classes() {
+    return IntStream.range(0, count()).map(image -> labels[image]).toArray();
+  }
+
+  /** Returns the file of a name in a folder, with or without {@code .gz}. */
+  static Path find(Path folder, String name) throws IOException {
     for (Path file : List.of(folder.resolve(name), folder.resolve(name + ".gz"))) {
       if (Files.exists(file)) {
-        return IdxFile.read(file.toString(), new FileInputStream(file.toFile()), rank);
+        return file;
       }
     }
     throw new IOException(folder.resolve(name) + ": no such file, with or without .gz");
+  }
+
+  private float[] row(int image) {
+    float[] row = new float[PIXELS];
+    for (int pixel = 0; pixel < PIXELS; pixel++) {
+      row[pixel] = Byte.toUnsignedInt(pixels[image * PIXELS + pixel]) / 255f;
+    }
+    return row;
+  }
+
+  private static IdxFile read(Path folder, String name, int rank) throws IOException {
+    IdxFile idx;
+    if (folder == null) {
+      String resource = "fashion-mnist/" + name + ".gz";
+      idx = IdxFile.read(resource, Images.class.getResourceAsStream(resource));
+    } else {
+      Path file = find(folder, name);
+      idx = IdxFile.read(file.toString(), new FileInputStream(file.toFile()));
+    }
+    if (idx.shape.length != rank) {
+      throw new IOException(idx.name + ": wanted rank " + rank + ", got rank " + idx.shape.length);
+    }
+    return idx;
   }
 }

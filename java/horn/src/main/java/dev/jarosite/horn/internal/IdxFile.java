@@ -1,4 +1,4 @@
-package dev.jarosite.examples;
+package dev.jarosite.horn.internal;
 
 import java.io.BufferedInputStream;
 import java.io.DataInputStream;
@@ -10,14 +10,14 @@ import java.util.zip.GZIPInputStream;
 import java.util.zip.ZipException;
 
 /** A file of unsigned bytes in the IDX format of MNIST. */
-final class IdxFile {
+public final class IdxFile {
   private static final int GZIP_MAGIC = 0x1F8B;
   private static final int UNSIGNED_BYTES = 0x08;
   private static final int MAX_BYTES = Integer.MAX_VALUE - 8;
 
-  final String name;
-  final int[] shape;
-  final byte[] bytes;
+  public final String name;
+  public final int[] shape;
+  public final byte[] bytes;
 
   private IdxFile(String name, int[] shape, byte[] bytes) {
     this.name = name;
@@ -26,10 +26,10 @@ final class IdxFile {
   }
 
   /** Reads and closes a stream, gzipped or not. Every failure starts with {@code name}. */
-  static IdxFile read(String name, InputStream source, int rank) throws IOException {
+  public static IdxFile read(String name, InputStream source) throws IOException {
     try (source;
         DataInputStream in = new DataInputStream(unzipped(source))) {
-      int[] shape = readShape(in, rank);
+      int[] shape = readShape(in);
       int wanted = byteCount(shape);
       // This grows with what arrives, so a false header cannot exhaust the heap.
       byte[] bytes = in.readNBytes(wanted);
@@ -51,7 +51,8 @@ final class IdxFile {
     }
   }
 
-  private static InputStream unzipped(InputStream source) throws IOException {
+  /** Returns a stream of the contents, which are those of the source unless it is gzipped. */
+  static InputStream unzipped(InputStream source) throws IOException {
     InputStream in = new BufferedInputStream(source);
     in.mark(2);
     int start = (in.read() << 8) | in.read();
@@ -59,14 +60,15 @@ final class IdxFile {
     return start == GZIP_MAGIC ? new GZIPInputStream(in) : in;
   }
 
-  private static int[] readShape(DataInputStream in, int rank) throws IOException {
+  private static int[] readShape(DataInputStream in) throws IOException {
     int magic = in.readInt();
     if (magic >> 8 != UNSIGNED_BYTES) {
       throw new IOException(
           String.format("wanted an IDX file of bytes, got one that starts %08x", magic));
     }
-    if ((magic & 0xFF) != rank) {
-      throw new IOException("wanted rank " + rank + ", got rank " + (magic & 0xFF));
+    int rank = magic & 0xFF;
+    if (rank == 0) {
+      throw new IOException("wanted rank 1 or more, got rank 0");
     }
     int[] shape = new int[rank];
     for (int axis = 0; axis < rank; axis++) {

@@ -1,0 +1,4 @@
+dependencies {
+    implementation(project(":core"))
+    implementation(libs.fastcsv)
+}

@@ -1,0 +1,7 @@
+package dev.jarosite.horn;
+
+/** How weights are updated. */
+public enum TrainingMethod {
+  /** Stochastic gradient descent with momentum and weight decay. */
+  GRADIENT_DESCENT
+}
