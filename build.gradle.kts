@@ -1,10 +1,14 @@
-// The Rust checks, and the settings that every Java module shares.
+// The checks of Rust and Python code, and the settings that every Java module shares.
 
 plugins { base }
 
 // The host, in the names that the loader and JavaCPP's classifiers both use.
 val system = System.getProperty("os.name").lowercase()
-val os = if ("mac" in system) "macosx" else if ("windows" in system) "windows" else "linux"
+val os = when {
+    "mac" in system -> "macosx"
+    "windows" in system -> "windows"
+    else -> "linux"
+}
 val arch = when (val name = System.getProperty("os.arch")) {
     "amd64" -> "x86_64"
     "aarch64" -> "arm64"
@@ -22,6 +26,37 @@ for ((name, arguments) in cargoChecks) {
         group = "verification"
         description = "Runs cargo $arguments."
         commandLine(listOf("cargo") + arguments.split(" "))
+    }
+    tasks.check { dependsOn(check) }
+}
+
+val venv = file(".venv")
+val python = venv.resolve(if (os == "windows") "Scripts/python.exe" else "bin/python")
+extra["python"] = python
+
+val createVenv = tasks.register<Exec>("createVenv") {
+    description = "Makes the virtual environment that the checks use."
+    onlyIf { !python.exists() }
+    commandLine(if (os == "windows") "python" else "python3", "-m", "venv", venv)
+}
+
+val pythonTools = tasks.register<Exec>("pythonTools") {
+    description = "Installs NumPy and Python's test and lint tools."
+    val requirements = file("python/requirements-dev.txt")
+    val installed = venv.resolve(requirements.name)
+    dependsOn(createVenv)
+    inputs.file(requirements)
+    outputs.file(installed)
+    commandLine(python, "-m", "pip", "install", "--quiet", "--requirement", requirements)
+    doLast { requirements.copyTo(installed, overwrite = true) }
+}
+
+for ((name, arguments) in mapOf("ruffCheck" to "check", "ruffFormat" to "format --check")) {
+    val check = tasks.register<Exec>(name) {
+        group = "verification"
+        description = "Runs ruff $arguments."
+        dependsOn(pythonTools)
+        commandLine(listOf(python, "-m", "ruff") + arguments.split(" ") + "--no-cache")
     }
     tasks.check { dependsOn(check) }
 }

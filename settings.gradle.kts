@@ -1,3 +1,7 @@
+pluginManagement {
+    repositories { mavenCentral() }
+}
+
 rootProject.name = "jarosite"
 
 dependencyResolutionManagement {

@@ -29,4 +29,7 @@ tasks.test {
     val docs = rootDir.resolve("docs")
     inputs.file(docs.resolve("graphs.md"))
     systemProperty("jarosite.docs", docs)
+    // NumPy is the oracle of the .npy tests.
+    dependsOn(":pythonTools")
+    systemProperty("jarosite.python", rootProject.extra["python"]!!)
 }

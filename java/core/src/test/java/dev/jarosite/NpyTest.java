@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.io.IOException;
 import java.io.OutputStream;
@@ -21,13 +20,12 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.function.Executable;
 import org.junit.jupiter.api.io.TempDir;
 
-/** NumPy writes the files, and checks the copies. Tests that need it are skipped without it. */
+/** NumPy writes the files, and checks the copies. */
 class NpyTest {
   private static final Set<String> UNSUPPORTED =
       Set.of("complex.npy", "records.npy", "objects.npy");
 
   @TempDir static Path originals;
-  private static boolean hasNumpy;
 
   @TempDir Path folder;
 
@@ -48,19 +46,11 @@ class NpyTest {
 
   @BeforeAll
   static void writeOriginals() throws Exception {
-    try {
-      hasNumpy = new ProcessBuilder("python3", "-c", "import numpy").start().waitFor() == 0;
-    } catch (IOException noPython) {
-      hasNumpy = false;
-    }
-    if (hasNumpy) {
-      oracle("write", originals);
-    }
+    oracle("write", originals);
   }
 
   @Test
   void copiesEveryTypeOrderAndVersion() throws Exception {
-    assumeNumpy();
     for (String name : originals.toFile().list()) {
       if (name.endsWith(".npy") && !UNSUPPORTED.contains(name)) {
         save(name, Npy.read(originals.resolve(name), HeapArray::new));
@@ -81,7 +71,6 @@ class NpyTest {
 
   @Test
   void namesATypeThatItCannotRead() {
-    assumeNumpy();
     Map.of("complex.npy", "c8", "records.npy", "got records", "objects.npy", "|O")
         .forEach((name, cause) -> assertRefusedUnallocated(originals.resolve(name), cause));
   }
@@ -116,7 +105,6 @@ class NpyTest {
 
   @Test
   void refusesACutOrDamagedArchive() throws IOException {
-    assumeNumpy();
     byte[] whole = Files.readAllBytes(originals.resolve("small.npz"));
     Path file = Files.write(folder.resolve("bad.npz"), Arrays.copyOf(whole, whole.length / 2));
     assertRefused(file, "cut, damaged or not a zip", () -> Npy.readArchive(file, HeapArray::new));
@@ -160,7 +148,6 @@ class NpyTest {
   }
 
   private void checkArchive(String name) throws Exception {
-    assumeNumpy();
     for (Map.Entry<String, HeapArray> entry :
         Npy.readArchive(originals.resolve(name), HeapArray::new).entrySet()) {
       save(entry.getKey() + ".npy", entry.getValue());
@@ -203,14 +190,11 @@ class NpyTest {
     return new Npy.Layout(Npy.Type.FLOAT32, shape, false);
   }
 
-  private static void assumeNumpy() {
-    assumeTrue(hasNumpy, "python3 with NumPy is not installed");
-  }
-
   private static void oracle(String command, Path target) throws Exception {
     String script = Path.of(NpyTest.class.getResource("npy_oracle.py").toURI()).toString();
     Process python =
-        new ProcessBuilder("python3", script, command, target.toString())
+        new ProcessBuilder(
+                System.getProperty("jarosite.python"), script, command, target.toString())
             .redirectErrorStream(true)
             .start();
     String output = new String(python.getInputStream().readAllBytes(), UTF_8);

@@ -1,0 +1,32 @@
+import org.jetbrains.kotlin.gradle.dsl.JvmTarget
+
+plugins { alias(libs.plugins.kotlin) }
+
+val ktlint by configurations.creating {
+    attributes { attribute(Bundling.BUNDLING_ATTRIBUTE, objects.named(Bundling.SHADOWED)) }
+}
+
+dependencies {
+    api(project(":nd4j"))
+    testRuntimeOnly(libs.slf4j.nop)
+    ktlint(libs.ktlint)
+}
+
+kotlin {
+    explicitApi()
+    compilerOptions {
+        jvmTarget = JvmTarget.JVM_11
+        allWarningsAsErrors = true
+    }
+}
+
+val ktlintCheck = tasks.register<JavaExec>("ktlintCheck") {
+    group = "verification"
+    description = "Runs ktlint on all Kotlin, build scripts included."
+    classpath = ktlint
+    mainClass = "com.pinterest.ktlint.Main"
+    workingDir = rootDir
+    args("*.kts", "gradle/*.kts", "java/*/*.kts", "java/*/src/**/*.kt")
+}
+
+tasks.check { dependsOn(ktlintCheck) }
