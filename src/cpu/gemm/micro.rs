@@ -1,7 +1,7 @@
 //! The innermost loops of a product, written once for every vector type.
 #![allow(clippy::needless_range_loop)]
 
-use super::super::simd::{self, Level};
+use super::super::simd;
 use super::Matrix;
 use super::vector::Vector;
 use crate::number::{Float, Number};
@@ -287,9 +287,9 @@ macro_rules! real {
                 use std::arch::x86_64::{$avx2, $avx512};
                 match simd::level() {
                     #[cfg(target_arch = "x86_64")]
-                    Level::Avx512 => kernels!($T, $avx512, widest 4, block 512 << 10, "avx512f"),
+                    simd::Level::Avx512 => kernels!($T, $avx512, widest 4, block 512 << 10, "avx512f"),
                     #[cfg(target_arch = "x86_64")]
-                    Level::Avx2 => kernels!($T, $avx2, widest 2, block 192 << 10, "avx2,fma"),
+                    simd::Level::Avx2 => kernels!($T, $avx2, widest 2, block 192 << 10, "avx2,fma"),
                     _ => kernels!($T, $portable, widest PORTABLE_WIDEST, block 256 << 10),
                 }
             }
