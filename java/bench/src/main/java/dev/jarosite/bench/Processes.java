@@ -1,0 +1,119 @@
+package dev.jarosite.bench;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+
+/** Starts the processes that are timed, one at a time. A backend is "jarosite" or "stock". */
+final class Processes {
+  /** Lets each library choose its own number of threads. */
+  static final int ALL_THREADS = 0;
+
+  private static final int NETWORK_WARM_MILLIS = 900;
+
+  private Processes() {}
+
+  static Map<String, Timing> time(
+      String backend, Size size, int callers, int threads, List<Case> cases) throws IOException {
+    Map<String, Timing> timings = new LinkedHashMap<>();
+    // Networks take much longer than single ops to be compiled.
+    Map<Boolean, List<Case>> kinds =
+        cases.stream().collect(Collectors.partitioningBy(NetworkCases::has));
+    for (Map.Entry<Boolean, List<Case>> kind : kinds.entrySet()) {
+      if (kind.getValue().isEmpty()) {
+        continue;
+      }
+      List<String> command = java(backend);
+      if (kind.getKey()) {
+        command.add("-Dbench.warm=" + NETWORK_WARM_MILLIS);
+      }
+      command.addAll(List.of(Worker.class.getName(), size.name(), Integer.toString(callers)));
+      kind.getValue().forEach(each -> command.add(each.name));
+      timings.putAll(timings(command, threads));
+    }
+    return timings;
+  }
+
+  static Map<String, Timing> timeTorch(String python, Size size, List<Case> cases)
+      throws IOException {
+    List<String> command = new ArrayList<>(List.of(python, System.getProperty("bench.torch")));
+    for (Case each : cases) {
+      if (!each.torch.isEmpty()) {
+        command.addAll(
+            List.of(each.name, size.substitute(each.operands), size.substitute(each.torch)));
+      }
+    }
+    return timings(command, ALL_THREADS);
+  }
+
+  static boolean hasTorch(String python) {
+    try {
+      output(List.of(python, System.getProperty("bench.torch"), "--check"), ALL_THREADS);
+      return true;
+    } catch (IOException missing) {
+      return false;
+    }
+  }
+
+  /** Returns the milliseconds from launch to a first result, with libraries unpacked to a folder. */
+  static double startUp(String backend, Path cache) throws IOException {
+    List<String> command = java(backend);
+    command.add("-Djarosite.cache=" + cache.resolve("jarosite"));
+    command.add("-Dorg.bytedeco.javacpp.cachedir=" + cache.resolve("javacpp"));
+    command.add(FirstOp.class.getName());
+    long start = System.nanoTime();
+    Process process = start(command, ALL_THREADS);
+    boolean hasPrinted = process.getInputStream().read() >= 0;
+    long end = System.nanoTime();
+    process.onExit().join();
+    if (!hasPrinted) {
+      throw new IOException(backend + " did not start");
+    }
+    return (double) (end - start) / 1e6;
+  }
+
+  static List<String> output(List<String> command, int threads) throws IOException {
+    Process process = start(command, threads);
+    List<String> lines;
+    try (BufferedReader reader =
+        new BufferedReader(new InputStreamReader(process.getInputStream(), UTF_8))) {
+      lines = reader.lines().collect(Collectors.toList());
+    }
+    int status = process.onExit().join().exitValue();
+    if (status != 0) {
+      String last = lines.isEmpty() ? "" : ", after: " + lines.get(lines.size() - 1);
+      throw new IOException(command.get(0) + " ended with status " + status + last);
+    }
+    return lines;
+  }
+
+  private static Map<String, Timing> timings(List<String> command, int threads) throws IOException {
+    return output(command, threads).stream()
+        .filter(Timing::isLine)
+        .map(Timing::parse)
+        .collect(Collectors.toMap(timing -> timing.name, timing -> timing));
+  }
+
+  private static List<String> java(String backend) {
+    String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+    return new ArrayList<>(List.of(java, "-Xmx4g", "-cp", System.getProperty("bench." + backend)));
+  }
+
+  private static Process start(List<String> command, int threads) throws IOException {
+    ProcessBuilder builder =
+        new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT);
+    builder.environment().keySet().removeIf(name -> name.matches("(OMP|MKL|OPENBLAS)_.*"));
+    if (threads != ALL_THREADS) {
+      builder.environment().put("OMP_NUM_THREADS", Integer.toString(threads));
+    }
+    return builder.start();
+  }
+}

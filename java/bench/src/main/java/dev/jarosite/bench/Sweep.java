@@ -1,0 +1,73 @@
+package dev.jarosite.bench;
+
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+
+/** The timings of some cases at one size, on Jarosite and its peers. */
+final class Sweep {
+  final Size size;
+  final List<Case> cases;
+  final Map<String, Timing> jarosite;
+  final Map<String, Timing> stock;
+
+  /** Lacks the cases that have no like, and is empty without PyTorch. */
+  final Map<String, Timing> torch;
+
+  Sweep(
+      Size size,
+      List<Case> cases,
+      Map<String, Timing> jarosite,
+      Map<String, Timing> stock,
+      Map<String, Timing> torch) {
+    this.size = size;
+    this.cases = cases;
+    this.jarosite = jarosite;
+    this.stock = stock;
+    this.torch = torch;
+  }
+
+  /** Takes null for no Python. */
+  static Sweep run(Size size, List<Case> cases, String python) throws IOException {
+    return new Sweep(
+        size,
+        cases,
+        Processes.time("jarosite", size, 1, Processes.ALL_THREADS, cases),
+        Processes.time("stock", size, 1, Processes.ALL_THREADS, cases),
+        python == null ? Map.of() : Processes.timeTorch(python, size, cases));
+  }
+
+  List<String> families() {
+    return cases.stream().map(each -> each.family).distinct().collect(Collectors.toList());
+  }
+
+  /** Returns how many times as fast as a peer Jarosite is, or NaN if the peer lacks the case. */
+  double ratio(Map<String, Timing> peer, Case each) {
+    return peer.containsKey(each.name)
+        ? peer.get(each.name).micros / jarosite.get(each.name).micros
+        : Double.NaN;
+  }
+
+  /** Returns the geometric mean of a family's ratios. */
+  double ratio(Map<String, Timing> peer, String family) {
+    return Math.exp(
+        cases.stream()
+            .filter(each -> each.family.equals(family) && peer.containsKey(each.name))
+            .mapToDouble(each -> Math.log(ratio(peer, each)))
+            .average()
+            .orElse(Double.NaN));
+  }
+
+  /** Describes each case that is slower than on stock, or gives another result. */
+  List<String> faults() {
+    return cases.stream()
+        .filter(each -> ratio(stock, each) < 1 || !agrees(each))
+        .map(each -> each.name + ", " + size + (agrees(each) ? ": slower" : ": another result"))
+        .collect(Collectors.toList());
+  }
+
+  private boolean agrees(Case each) {
+    return jarosite.get(each.name).agreesWith(stock.get(each.name));
+  }
+}
