@@ -11,6 +11,8 @@ import org.nd4j.linalg.api.ndarray.INDArray;
 
 /** A part of a SameDiff graph as the engine holds it, for one thread. */
 final class GraphProgram {
+  private static final int LONGEST_PAUSE = 1024;
+
   private final Op op;
   private final WeightWatch watch = new WeightWatch();
 
@@ -20,13 +22,34 @@ final class GraphProgram {
   private long[][] lastLayouts;
   private long lastEdition = WeightWatch.CHANGING;
 
+  /** A refusal costs up to a whole run, so after each the engine is spared twice as many calls. */
+  private int pause;
+
+  private int callsToSkip;
+
   /** Takes what a {@link ProgramWriter} wrote. */
   GraphProgram(long[] words) {
     op = Program.define(words);
   }
 
-  /** Returns new arrays with the results, for the arrays of the program's inputs. */
+  /** Returns new arrays with the results for those of the inputs, or null if the engine refuses. */
   List<INDArray> run(List<SDVariable> inputs, List<INDArray> arrays) {
+    if (callsToSkip > 0) {
+      callsToSkip--;
+      return null;
+    }
+    try {
+      List<INDArray> results = execute(inputs, arrays);
+      pause = 0;
+      return results;
+    } catch (RuntimeException refused) {
+      callsToSkip = pause;
+      pause = Math.min(2 * pause + 1, LONGEST_PAUSE);
+      return null;
+    }
+  }
+
+  private List<INDArray> execute(List<SDVariable> inputs, List<INDArray> arrays) {
     List<INDArray> weights = new ArrayList<>(arrays.size());
     for (int i = 0; i < arrays.size(); i++) {
       if (!inputs.get(i).isPlaceHolder()) {

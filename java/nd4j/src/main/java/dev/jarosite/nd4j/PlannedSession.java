@@ -16,7 +16,6 @@ import org.nd4j.autodiff.samediff.config.ExecutionResult;
 import org.nd4j.autodiff.samediff.config.SDValue;
 import org.nd4j.autodiff.samediff.internal.FrameIter;
 import org.nd4j.autodiff.samediff.internal.InferenceSession;
-import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.api.ops.OpContext;
 import org.nd4j.linalg.api.ops.impl.shape.CreateView;
@@ -37,14 +36,31 @@ final class PlannedSession extends InferenceSession {
   private final Map<LongBuffer, GraphProgram> programs =
       new LinkedHashMap<>(MOST_PROGRAMS, 0.75f, true);
 
-  /** What the last call computed, if it ran on a plan, and from what. */
-  private Set<String> plannedNames = Set.of();
+  private final Thread thread = Thread.currentThread();
 
-  private Map<String, INDArray> plannedFeeds = Map.of();
+  /** Null unless the last call ran on a plan. */
+  private Run lastRun;
+
+  /** What a call computed, and from what. */
+  private static final class Run {
+    final Set<String> names;
+    final List<SDVariable> inputs;
+    final Map<String, INDArray> feeds;
+    final long stamp;
+
+    Run(Set<String> names, List<SDVariable> inputs, Map<String, INDArray> feeds, long stamp) {
+      this.names = names;
+      this.inputs = inputs;
+      this.feeds = feeds;
+      this.stamp = stamp;
+    }
+  }
 
   PlannedSession(SameDiff graph) {
     super(graph);
     setMmgr(arrays);
+    // SameDiff keeps a session for every thread that ever called it, and each holds memory.
+    graph.getSessions().values().removeIf(PlannedSession::isAbandoned);
   }
 
   /** Makes SameDiff use these sessions, unless the program has chosen its own. */
@@ -54,8 +70,12 @@ final class PlannedSession extends InferenceSession {
     }
   }
 
+  private static boolean isAbandoned(InferenceSession session) {
+    return session instanceof PlannedSession && !((PlannedSession) session).thread.isAlive();
+  }
+
   boolean ranOnPlan() {
-    return !plannedNames.isEmpty();
+    return lastRun != null;
   }
 
   @Override
@@ -81,20 +101,25 @@ final class PlannedSession extends InferenceSession {
       results.forEach((name, value) -> putNodeValue(value, new VarId(name, OUTER_FRAME, 0, null)));
       return ExecutionResult.builder().valueOutputs(results).build();
     }
-    plannedNames = Set.of();
+    lastRun = null;
     arrays.beginRun(isWatched);
     freedArrays.clear();
     return super.output(outputs, feeds, valueFeeds, batch, required, listeners, at);
   }
 
-  /** A plan keeps no intermediates, so one that is asked for afterwards is computed again. */
+  /**
+   * A plan keeps no intermediates, so one that is asked for afterwards is computed again. Once an
+   * input has changed that would give another value, so there is none.
+   */
   @Override
   public SDValue get(
       String name, String frame, int iteration, FrameIter parent, boolean mustExist) {
-    if (plannedNames.contains(name) && !contains(name, frame, iteration, parent)) {
-      Set<String> names = plannedNames;
-      Map<String, SDValue> results = onPlan(List.of(name), plannedFeeds);
-      plannedNames = names;
+    Run run = lastRun;
+    if (run != null && run.names.contains(name) && !contains(name, frame, iteration, parent)) {
+      List<INDArray> inputs = arraysOf(run.inputs, run.feeds);
+      boolean isUnchanged = inputs != null && stamp(inputs) == run.stamp;
+      Map<String, SDValue> results = isUnchanged ? onPlan(List.of(name), run.feeds) : null;
+      lastRun = run;
       if (results != null) {
         return results.get(name);
       }
@@ -142,10 +167,15 @@ final class PlannedSession extends InferenceSession {
     if (inputs == null) {
       return null;
     }
-    List<INDArray> results;
-    try {
-      results = program(words).run(writer.inputs(), inputs);
-    } catch (RuntimeException refused) {
+    long stamp = stamp(inputs);
+    for (int i = 0; i < inputs.size(); i++) {
+      SDVariable input = writer.inputs().get(i);
+      if (input.isPlaceHolder() && input.dataType() != inputs.get(i).dataType()) {
+        inputs.set(i, inputs.get(i).castTo(input.dataType()));
+      }
+    }
+    List<INDArray> results = program(words).run(writer.inputs(), inputs);
+    if (results == null) {
       return null;
     }
     Map<String, SDValue> values = new LinkedHashMap<>();
@@ -160,9 +190,17 @@ final class PlannedSession extends InferenceSession {
           outputs.get(i),
           SDValue.create(number < inputs.size() ? inputs.get(number) : results.get(i)));
     }
-    plannedNames = writer.names();
-    plannedFeeds = new LinkedHashMap<>(feeds);
+    lastRun = new Run(writer.names(), writer.inputs(), new LinkedHashMap<>(feeds), stamp);
     return values;
+  }
+
+  /** Returns a number that changes if any of the arrays is replaced, or written to by ND4J. */
+  private static long stamp(List<INDArray> inputs) {
+    long stamp = 0;
+    for (INDArray input : inputs) {
+      stamp = 31 * (stamp + input.getId()) + JarositeBuffer.from(input.data()).memory().version();
+    }
+    return stamp;
   }
 
   /** Returns null if an array is missing, empty, compressed or of strings. */
@@ -174,8 +212,7 @@ final class PlannedSession extends InferenceSession {
       if (array == null || array.wasClosed() || !Operands.isStored(array)) {
         return null;
       }
-      DataType type = variable.isPlaceHolder() ? variable.dataType() : array.dataType();
-      found.add(type == array.dataType() ? array : array.castTo(type));
+      found.add(array);
     }
     return found;
   }

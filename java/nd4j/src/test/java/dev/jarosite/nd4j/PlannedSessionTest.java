@@ -3,6 +3,7 @@ package dev.jarosite.nd4j;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -79,6 +80,23 @@ class PlannedSessionTest {
         new float[] {4, 6}, graph.getArrForVarName("product").ravel().toFloatVector());
     graph.outputSingle(Map.of("x", Nd4j.zeros(DataType.FLOAT, 1, 2)), "y");
     assertArrayEquals(new float[] {14, 26}, first.ravel().toFloatVector());
+  }
+
+  @Test
+  void anIntermediateIsNotMadeUpFromInputsThatHaveChanged() {
+    graph.outputSingle(feed, "y");
+    feed.get("x").addi(1);
+    assertNull(graph.getArrForVarName("product"));
+  }
+
+  @Test
+  void theSessionsOfDeadThreadsAreDropped() throws InterruptedException {
+    for (int i = 0; i < 20; i++) {
+      Thread thread = new Thread(() -> graph.outputSingle(feed, "y"));
+      thread.start();
+      thread.join();
+    }
+    assertTrue(graph.getSessions().size() <= 2, "those of this thread and of the last one");
   }
 
   @Test
