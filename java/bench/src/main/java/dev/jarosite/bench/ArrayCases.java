@@ -125,7 +125,7 @@ final class ArrayCases extends CaseTable {
     String toFirst = "a.permute(2, 0, 1).contiguous()";
     call("colours-first", "u8[N,Q,3]~0..255", x -> x[0].permute(2, 0, 1).dup('c'), toFirst);
     call("to-double", ONE, x -> x[0].castTo(DataType.DOUBLE), "a.double()");
-    call("to-half", ONE, x -> x[0].castTo(DataType.HALF), "a.half()");
+    call("to-half", ONE, x -> x[0].castTo(DataType.FLOAT16), "a.half()");
     call("to-int", ONE, x -> x[0].castTo(DataType.INT32), "a.int()");
     call("from-bytes", "u8[N,N]~0..255", x -> x[0].castTo(DataType.FLOAT), "a.float()");
     call("vstack", TWO, x -> Nd4j.vstack(x), "torch.cat((a, b))");
@@ -199,7 +199,7 @@ final class ArrayCases extends CaseTable {
     op("solve", "f64[M,M] f64[M,4]", "torch.linalg.solve(a, b)");
     op("matrix_inverse", "f64[M,M]", "a.inverse()");
     op("log_matrix_determinant", "f64[S,S]", "a.slogdet()");
-    op("svd", "f64[S,S] i=0,0,16", "torch.linalg.svdvals(a)");
+    op("svd", "f64[S,S] i=0,1,16", "torch.linalg.svd(a)");
     op("qr", "f64[S,S]", "torch.linalg.qr(a)");
     add("cholesky", "f64[M,M]", (x, arguments) -> cholesky(x[0]), "");
   }

@@ -38,7 +38,10 @@ final class LayerCases extends CaseTable {
         "fn.conv3d(a, b.permute(4, 3, 0, 1, 2))");
     family("convolution", Work.OTHER);
     op("conv2d_bp", FIRST + weights + " " + FIRST + SAME + 0, "conv_back(a, b, c)");
-    op("conv2d_bp-last", LAST + weights + " " + LAST + SAME + 1, "conv_back(first(a), b, first(c))");
+    op(
+        "conv2d_bp-last",
+        LAST + weights + " " + LAST + SAME + 1,
+        "conv_back(first(a), b, first(c))");
     op("depthwise_conv2d", FIRST + depthwise + SAME + 0, "conv(a, b.transpose(2, 3))");
     op("depthwise_conv2d-last", LAST + depthwise + SAME + 1, "conv(first(a), b.transpose(2, 3))");
     op(
@@ -99,7 +102,10 @@ final class LayerCases extends CaseTable {
     family("sequences", Work.OTHER);
     op(
         "lstmLayer",
-        "f32[S,16,64] f32[64,400]" + small + "f32[100,400]" + small
+        "f32[S,16,64] f32[64,400]"
+            + small
+            + "f32[100,400]"
+            + small
             + "i=0,0,2,0,0 t=0 b=0,0,0,0,0,1,0,0");
     op("gru", "f32[S,16,64] f32[16,100] f32[64,300]" + small + "f32[100,300]" + small + "f32[300]");
     op("sru", "f32[16,64,S] f32[192,64]" + small + "f32[128] f32[16,64]");

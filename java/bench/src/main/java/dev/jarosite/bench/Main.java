@@ -78,7 +78,7 @@ public final class Main {
   /** Returns the float operations and the bytes that the machine can do in a microsecond. */
   private static double[] limits() throws IOException {
     List<String> command = List.of("cargo", "bench", "--quiet", "--bench", "limits");
-    List<String> lines = Processes.output(command, Processes.ALL_THREADS);
+    List<String> lines = Processes.output(command);
     System.out.println("Limits of this machine: " + String.join(", ", lines));
     return lines.stream()
         .mapToDouble(line -> 1000 * Double.parseDouble(line.replaceFirst(" .*", "")))

@@ -46,7 +46,7 @@ final class NetworkCases extends CaseTable {
     network(
         "embedding",
         "f32[S,50]~0..5000",
-        InputType.feedForward(50),
+        InputType.feedForward(5000),
         "Embedding()",
         NetworkCases::embedding);
     network("attention", "f32[S,40,20]", sequence, "Attention()", NetworkCases::attention);

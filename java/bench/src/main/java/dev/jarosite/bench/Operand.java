@@ -19,7 +19,7 @@ final class Operand {
       Pattern.compile("(\\w+)\\[([\\d,]*)](?:~(.+)\\.\\.(.+)|=(.+))?");
   private static final Map<String, DataType> TYPES =
       Map.of(
-          "f16", DataType.HALF,
+          "f16", DataType.FLOAT16,
           "f32", DataType.FLOAT,
           "f64", DataType.DOUBLE,
           "i32", DataType.INT32,

@@ -1,6 +1,7 @@
 package dev.jarosite.bench;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.toList;
 
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -28,16 +29,25 @@ final class Processes {
     Map<Boolean, List<Case>> kinds =
         cases.stream().collect(Collectors.partitioningBy(NetworkCases::has));
     for (Map.Entry<Boolean, List<Case>> kind : kinds.entrySet()) {
-      if (kind.getValue().isEmpty()) {
-        continue;
+      List<String> left = kind.getValue().stream().map(each -> each.name).collect(toList());
+      // Stock now and then kills its JVM. A case that it dies on twice running goes untimed.
+      for (int deaths = 0; !left.isEmpty(); ) {
+        List<String> command = java(backend);
+        if (kind.getKey()) {
+          command.add("-Dbench.warm=" + NETWORK_WARM_MILLIS);
+        }
+        command.addAll(List.of(Worker.class.getName(), size.name(), Integer.toString(callers)));
+        command.addAll(left);
+        timings.putAll(timings(lines(start(command, threads))));
+        deaths = left.removeIf(timings::containsKey) ? 1 : deaths + 1;
+        if (!left.isEmpty() && backend.equals("jarosite")) {
+          throw new IOException("Jarosite failed on " + left.get(0));
+        }
+        if (deaths == 2) {
+          System.out.println("Stock died twice on " + left.remove(0) + ", " + size);
+          deaths = 0;
+        }
       }
-      List<String> command = java(backend);
-      if (kind.getKey()) {
-        command.add("-Dbench.warm=" + NETWORK_WARM_MILLIS);
-      }
-      command.addAll(List.of(Worker.class.getName(), size.name(), Integer.toString(callers)));
-      kind.getValue().forEach(each -> command.add(each.name));
-      timings.putAll(timings(command, threads));
     }
     return timings;
   }
@@ -51,19 +61,21 @@ final class Processes {
             List.of(each.name, size.substitute(each.operands), size.substitute(each.torch)));
       }
     }
-    return timings(command, ALL_THREADS);
+    return timings(output(command));
   }
 
   static boolean hasTorch(String python) {
     try {
-      output(List.of(python, System.getProperty("bench.torch"), "--check"), ALL_THREADS);
+      output(List.of(python, System.getProperty("bench.torch"), "--check"));
       return true;
     } catch (IOException missing) {
       return false;
     }
   }
 
-  /** Returns the milliseconds from launch to a first result, with libraries unpacked to a folder. */
+  /**
+   * Returns the milliseconds from launch to a first result, with libraries unpacked to a folder.
+   */
   static double startUp(String backend, Path cache) throws IOException {
     List<String> command = java(backend);
     command.add("-Djarosite.cache=" + cache.resolve("jarosite"));
@@ -80,23 +92,27 @@ final class Processes {
     return (double) (end - start) / 1e6;
   }
 
-  static List<String> output(List<String> command, int threads) throws IOException {
-    Process process = start(command, threads);
-    List<String> lines;
-    try (BufferedReader reader =
-        new BufferedReader(new InputStreamReader(process.getInputStream(), UTF_8))) {
-      lines = reader.lines().collect(Collectors.toList());
-    }
-    int status = process.onExit().join().exitValue();
-    if (status != 0) {
-      String last = lines.isEmpty() ? "" : ", after: " + lines.get(lines.size() - 1);
-      throw new IOException(command.get(0) + " ended with status " + status + last);
+  /** Returns what a command prints, or throws if it fails. */
+  static List<String> output(List<String> command) throws IOException {
+    Process process = start(command, ALL_THREADS);
+    List<String> lines = lines(process);
+    if (process.exitValue() != 0) {
+      throw new IOException(command.get(0) + " ended with status " + process.exitValue());
     }
     return lines;
   }
 
-  private static Map<String, Timing> timings(List<String> command, int threads) throws IOException {
-    return output(command, threads).stream()
+  private static List<String> lines(Process process) throws IOException {
+    try (BufferedReader reader =
+        new BufferedReader(new InputStreamReader(process.getInputStream(), UTF_8))) {
+      List<String> lines = reader.lines().collect(toList());
+      process.onExit().join();
+      return lines;
+    }
+  }
+
+  private static Map<String, Timing> timings(List<String> lines) {
+    return lines.stream()
         .filter(Timing::isLine)
         .map(Timing::parse)
         .collect(Collectors.toMap(timing -> timing.name, timing -> timing));
@@ -104,7 +120,9 @@ final class Processes {
 
   private static List<String> java(String backend) {
     String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
-    return new ArrayList<>(List.of(java, "-Xmx4g", "-cp", System.getProperty("bench." + backend)));
+    String crashes = "-XX:ErrorFile=" + Path.of(System.getProperty("java.io.tmpdir"), "hs_err_%p");
+    String path = System.getProperty("bench." + backend);
+    return new ArrayList<>(List.of(java, "-Xmx4g", crashes, "-cp", path));
   }
 
   private static Process start(List<String> command, int threads) throws IOException {

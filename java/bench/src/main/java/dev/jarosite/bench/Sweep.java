@@ -68,6 +68,7 @@ final class Sweep {
   }
 
   private boolean agrees(Case each) {
-    return jarosite.get(each.name).agreesWith(stock.get(each.name));
+    return !stock.containsKey(each.name)
+        || jarosite.get(each.name).agreesWith(stock.get(each.name));
   }
 }

@@ -18,6 +18,7 @@ final class Worker {
   private static final long WARM_NANOS = Long.getLong("bench.warm", 100) * 1_000_000;
   private static final long SLICE_NANOS = WARM_NANOS / 3;
   private static final int SLICES = 3;
+  private static final long SETTLING_NANOS = Long.getLong("bench.settle", 2000) * 1_000_000;
 
   /** Keeps results from being optimised away. */
   static volatile Object sink;
@@ -31,10 +32,14 @@ final class Worker {
     List<String> names = Arrays.asList(args).subList(2, args.length);
     ExecutorService threads = Executors.newFixedThreadPool(callers);
     try {
-      for (Case each : Case.all()) {
-        if (names.contains(each.name)) {
-          System.out.println(measure(each, size, callers, threads).line());
-        }
+      List<Case> cases = Case.all();
+      cases.removeIf(each -> !names.contains(each.name));
+      // The compiler, and a backend's pool of memory, take a while to settle.
+      for (long start = System.nanoTime(); System.nanoTime() - start < SETTLING_NANOS; ) {
+        measure(cases.get(0), size, callers, threads);
+      }
+      for (Case each : cases) {
+        System.out.println(measure(each, size, callers, threads).line());
       }
     } finally {
       threads.shutdown();
