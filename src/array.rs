@@ -32,6 +32,7 @@ pub struct Array {
     first: *mut u8,
     /// `None` for memory that the caller keeps alive.
     owner: Option<Arc<Owner>>,
+    is_cold: bool,
 }
 
 // SAFETY: an array only reads plain bytes, which its owner or its maker keeps alive.
@@ -40,6 +41,15 @@ unsafe impl Send for Array {}
 unsafe impl Sync for Array {}
 
 impl Array {
+    /// Has no elements, and waits for [`Array::point_at`].
+    pub(crate) const NOTHING: Self = Self {
+        dtype: DType::U8,
+        layout: Layout::NOTHING,
+        first: std::ptr::dangling_mut::<u64>().cast(),
+        owner: None,
+        is_cold: false,
+    };
+
     /// Views memory of another owner, after checking that the layout lies within it.
     ///
     /// # Safety
@@ -51,35 +61,46 @@ impl Array {
         first: *mut u8,
         bytes: usize,
     ) -> Result<Self> {
-        if layout.is_empty() {
-            let first = std::ptr::dangling_mut::<u64>().cast();
-            return Ok(Self {
-                dtype,
-                layout: Layout::dense(layout.sizes())?,
-                first,
-                owner: None,
-            });
+        let mut array = Self::NOTHING;
+        // SAFETY: by the contract above.
+        unsafe { array.point_at(dtype, layout.sizes(), layout.strides(), first, bytes) }?;
+        Ok(array)
+    }
+
+    /// Makes [`Array::NOTHING`] what [`Array::foreign`] gives. That is much faster than moving one.
+    ///
+    /// # Safety
+    /// As for `foreign`. After an error the array is only to be dropped.
+    #[inline(always)]
+    pub(crate) unsafe fn point_at(
+        &mut self,
+        dtype: DType,
+        sizes: &[usize],
+        strides: &[isize],
+        first: *mut u8,
+        bytes: usize,
+    ) -> Result<()> {
+        self.dtype = dtype;
+        self.layout.set(sizes, strides)?;
+        if self.layout.is_empty() {
+            self.layout = Layout::dense(sizes)?;
+            return Ok(());
         }
-        let (low, high) = layout.reach();
+        let (low, high) = self.layout.reach();
         let shift = dtype.width().trailing_zeros();
         ensure!(
             low == 0 && (high as usize) < bytes >> shift && !first.is_null(),
-            "wanted an array within its buffer of {} elements, got shape {:?} and strides {:?}",
-            bytes >> shift,
-            layout.sizes(),
-            layout.strides()
+            "wanted an array within its buffer of {} elements, got shape {sizes:?} and strides \
+             {strides:?}",
+            bytes >> shift
         );
         let is_aligned = first.addr().trailing_zeros() >= shift;
         ensure!(
             is_aligned,
             "wanted memory aligned for {dtype}, got address {first:?}"
         );
-        Ok(Self {
-            dtype,
-            layout,
-            first,
-            owner: None,
-        })
+        self.first = first;
+        Ok(())
     }
 
     pub fn from_values<T: Element>(sizes: &[usize], values: &[T]) -> Result<Self> {
@@ -182,6 +203,12 @@ impl Array {
             && self.layout.coincides(&other.layout)
     }
 
+    /// Whether the memory is large and in no cache, so that writes had better be streamed.
+    #[inline]
+    pub fn is_cold(&self) -> bool {
+        self.is_cold
+    }
+
     /// Whether the memory is the engine's, and lives as long as this array.
     pub fn is_owned(&self) -> bool {
         self.owner.is_some()
@@ -203,6 +230,7 @@ impl Array {
             layout,
             first,
             owner: self.owner.clone(),
+            is_cold: self.is_cold,
         }
     }
 
@@ -277,7 +305,19 @@ impl Output {
             layout,
             first,
             owner: Some(owner),
+            is_cold: false,
         }))
+    }
+
+    /// Says that the memory is large and in no cache. That changes no result.
+    #[inline]
+    pub fn set_cold(&mut self, is_cold: bool) {
+        self.0.is_cold = is_cold;
+    }
+
+    #[inline]
+    pub(crate) fn view_mut(&mut self) -> &mut Array {
+        &mut self.0
     }
 
     /// The elements. Panics unless they have this type and follow each other in c order.

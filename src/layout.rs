@@ -33,6 +33,18 @@ pub fn short_list<T: Pod>(values: &[T]) -> SmallVec<[T; INLINE_RANK]> {
     SmallVec::from_buf_and_len([at(0), at(1), at(2), at(3)], values.len())
 }
 
+#[inline(always)]
+fn set_list<T: Pod>(list: &mut SmallVec<[T; INLINE_RANK]>, values: &[T]) {
+    // Each arm writes the list where it lies. Moving a finished one would stall the processor.
+    let zero = T::zeroed();
+    match *values {
+        [] => *list = SmallVec::from_buf_and_len([zero; _], 0),
+        [a] => *list = SmallVec::from_buf_and_len([a, zero, zero, zero], 1),
+        [a, b] => *list = SmallVec::from_buf_and_len([a, b, zero, zero], 2),
+        _ => *list = short_list(values),
+    }
+}
+
 // The derived form clones the lists an element at a time.
 impl Clone for Layout {
     #[inline(always)]
@@ -51,9 +63,25 @@ fn too_large(sizes: &[usize]) -> crate::Error {
 }
 
 impl Layout {
+    /// Has no elements, and waits for [`Layout::set`].
+    pub(crate) const NOTHING: Self = Self {
+        sizes: SmallVec::new_const(),
+        strides: SmallVec::new_const(),
+        len: 0,
+        is_dense: true,
+    };
+
     /// Refuses sizes whose product overflows, also when another of them is 0.
     #[inline(always)]
     pub fn new(sizes: &[usize], strides: &[isize]) -> Result<Self> {
+        let mut layout = Self::NOTHING;
+        layout.set(sizes, strides)?;
+        Ok(layout)
+    }
+
+    /// As [`Layout::new`], in place. After an error the layout is unchanged.
+    #[inline(always)]
+    pub(crate) fn set(&mut self, sizes: &[usize], strides: &[isize]) -> Result<()> {
         assert_eq!(sizes.len(), strides.len());
         let (mut len, mut bound) = (1usize, 1usize);
         let mut is_dense = true;
@@ -65,12 +93,10 @@ impl Layout {
         if sizes.len() > MAX_RANK || bound >= 1 << 59 {
             return Err(too_large(sizes));
         }
-        Ok(Self {
-            sizes: short_list(sizes),
-            strides: short_list(strides),
-            len,
-            is_dense: is_dense | (len == 0),
-        })
+        set_list(&mut self.sizes, sizes);
+        set_list(&mut self.strides, strides);
+        (self.len, self.is_dense) = (len, is_dense | (len == 0));
+        Ok(())
     }
 
     /// The dense layout in c order.

@@ -20,6 +20,8 @@ mod element;
 
 mod number;
 
+mod trigonometry;
+
 mod layout;
 
 mod dim;

@@ -13,7 +13,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 const ALIGNMENT: usize = 64;
 /// The system allocator reuses smaller blocks well by itself.
-const SMALLEST_POOLED: usize = 64 << 10;
+const SMALLEST_POOLED: usize = 4 << 10;
+/// Smaller blocks come from the system allocator, and larger ones are pages of their own.
+const SMALLEST_MAPPED: usize = 64 << 10;
 /// A larger block goes back to the system as soon as it is freed.
 const LARGEST_POOLED: usize = 256 << 20;
 /// How far live and pooled bytes together may pass the peak of live bytes.
@@ -21,6 +23,8 @@ const POOL_SLACK: usize = 32 << 20;
 
 static LIVE: AtomicUsize = AtomicUsize::new(0);
 static PEAK: AtomicUsize = AtomicUsize::new(0);
+/// What live and pooled bytes together may not pass.
+static LIMIT: AtomicUsize = AtomicUsize::new(isize::MAX as usize / 2);
 static POOL: Mutex<Pool> = Mutex::new(Pool {
     classes: BTreeMap::new(),
     bytes: 0,
@@ -132,40 +136,59 @@ mod pages {
     }
 }
 
-/// Returns a block aligned to 64 bytes, to be given to [`free`] with the same size.
-pub fn allocate(bytes: usize, zeroed: bool) -> Result<NonNull<u8>> {
-    if bytes > isize::MAX as usize / 2 {
+/// Returns a block aligned to 64 bytes, to be given to [`free`] with the same size, and whether it
+/// is known to hold zeros.
+pub fn allocate(bytes: usize) -> Result<(NonNull<u8>, bool)> {
+    if bytes > limit().saturating_sub(live_bytes()) {
         return Err(Error::OutOfMemory(bytes));
     }
     let (start, is_zero) = if bytes < SMALLEST_POOLED {
-        // SAFETY: the layout's size is not zero.
-        (unsafe { alloc::alloc(heap_layout(bytes)) }, false)
+        (obtain(bytes), false)
     } else {
         let size = size_class(bytes);
         let reused = Pool::lock().take(size);
-        reused.map_or_else(|| (map_within_peak(size), true), |start| (start, false))
+        let new = || (obtain_within_peak(size), size >= SMALLEST_MAPPED);
+        reused.map_or_else(new, |start| (start, false))
     };
     let start = NonNull::new(start).ok_or(Error::OutOfMemory(bytes))?;
-    if zeroed && !is_zero {
-        // SAFETY: the block is ours and has at least this size.
-        unsafe { start.write_bytes(0, bytes) };
-    }
     let live = LIVE.fetch_add(bytes, Relaxed) + bytes;
     if live > PEAK.load(Relaxed) {
         PEAK.fetch_max(live, Relaxed);
     }
-    Ok(start)
+    Ok((start, is_zero))
 }
 
-/// Maps new pages, first dropping pooled blocks of other sizes that would raise the peak.
-fn map_within_peak(size: usize) -> *mut u8 {
-    trim(peak_bytes().saturating_sub(live_bytes() + size) + POOL_SLACK);
-    let start = pages::map(size);
+fn obtain(size: usize) -> *mut u8 {
+    if size >= SMALLEST_MAPPED {
+        return pages::map(size);
+    }
+    // SAFETY: the layout's size is not zero.
+    unsafe { alloc::alloc(heap_layout(size)) }
+}
+
+/// # Safety
+/// The block came from `obtain` with this size, and is no longer used.
+unsafe fn give_back(start: *mut u8, size: usize) {
+    // SAFETY: by the contract above.
+    unsafe {
+        if size >= SMALLEST_MAPPED {
+            pages::unmap(start, size);
+        } else {
+            alloc::dealloc(start, heap_layout(size));
+        }
+    }
+}
+
+/// First drops pooled blocks of other sizes that would raise the peak, or pass the limit.
+fn obtain_within_peak(size: usize) -> *mut u8 {
+    let most = limit().min(peak_bytes().max(live_bytes() + size) + POOL_SLACK);
+    trim(most.saturating_sub(live_bytes() + size));
+    let start = obtain(size);
     if !start.is_null() {
         return start;
     }
     trim(0);
-    pages::map(size)
+    obtain(size)
 }
 
 /// # Safety
@@ -175,9 +198,9 @@ pub unsafe fn free(start: NonNull<u8>, bytes: usize) {
     // SAFETY: each branch undoes the one that `allocate` took for this size.
     unsafe {
         match bytes {
-            ..SMALLEST_POOLED => alloc::dealloc(start.as_ptr(), heap_layout(bytes)),
+            ..SMALLEST_POOLED => give_back(start.as_ptr(), bytes),
             SMALLEST_POOLED..=LARGEST_POOLED => Pool::lock().put(start.as_ptr(), size_class(bytes)),
-            _ => pages::unmap(start.as_ptr(), size_class(bytes)),
+            _ => give_back(start.as_ptr(), size_class(bytes)),
         }
     }
 }
@@ -188,9 +211,28 @@ pub fn trim(kept: usize) {
         let Some((start, size)) = Pool::lock().take_oldest_above(kept) else {
             return;
         };
-        // SAFETY: a pooled block is mapped and unused.
-        unsafe { pages::unmap(start, size) };
+        // SAFETY: a pooled block is unused.
+        unsafe { give_back(start, size) };
     }
+}
+
+/// Empties the pool, and has glibc return the free pages that it would otherwise keep for good.
+pub fn release_idle() {
+    trim(0);
+    #[cfg(all(target_os = "linux", target_env = "gnu", not(miri)))]
+    // SAFETY: it touches only memory that is free.
+    unsafe {
+        libc::malloc_trim(0);
+    }
+}
+
+/// Makes [`allocate`] refuse what would take the live bytes past so many.
+pub fn set_limit(bytes: usize) {
+    LIMIT.store(bytes.min(isize::MAX as usize / 2), Relaxed);
+}
+
+pub fn limit() -> usize {
+    LIMIT.load(Relaxed)
 }
 
 pub fn live_bytes() -> usize {
@@ -218,10 +260,12 @@ unsafe impl Sync for Block {}
 
 impl Block {
     pub fn new(bytes: usize, zeroed: bool) -> Result<Self> {
-        Ok(Self {
-            start: allocate(bytes, zeroed)?,
-            bytes,
-        })
+        let (start, is_zero) = allocate(bytes)?;
+        if zeroed && !is_zero {
+            // SAFETY: the block is ours and has at least this size.
+            unsafe { start.write_bytes(0, bytes) };
+        }
+        Ok(Self { start, bytes })
     }
 
     /// Hands the block to a caller who will [`free`] it.

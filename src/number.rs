@@ -208,11 +208,25 @@ const LN_2_LOW: f64 = 3.194_618_494_530_941_5e-5;
 
 #[inline(always)]
 pub(crate) fn polynomial<T: Float, const TERMS: usize>(series: &[f64], x: T) -> T {
-    let mut sum = T::of(series[TERMS - 1]);
-    for k in 1..TERMS {
-        sum = sum * x + T::of(series[TERMS - 1 - k]);
+    // The even and the odd terms apart make two chains of half the length.
+    let (square, top) = (x * x, TERMS - 1);
+    let mut sums = [T::of(series[top]), T::of(series[top - 1])];
+    for k in 2..TERMS {
+        sums[k % 2] = sums[k % 2] * square + T::of(series[top - k]);
     }
-    sum
+    sums[top % 2] + x * sums[1 - top % 2]
+}
+
+/// A polynomial with the first `SINGLE` terms of a series for `f32`, and `DOUBLE` for `f64`.
+#[inline(always)]
+pub(crate) fn truncated<T: Float, const SINGLE: usize, const DOUBLE: usize>(
+    series: &[f64],
+    x: T,
+) -> T {
+    match size_of::<T>() {
+        4 => polynomial::<T, SINGLE>(series, x),
+        _ => polynomial::<T, DOUBLE>(series, x),
+    }
 }
 
 macro_rules! float {

@@ -182,6 +182,14 @@ impl Tensor {
         }
     }
 
+    #[inline]
+    pub(crate) fn array_mut(&mut self) -> Result<&mut Array> {
+        match &mut self.value {
+            Value::Known(array) => Ok(array),
+            Value::Abstract(_) => Err(Error::Unknown),
+        }
+    }
+
     /// The elements in c order, converted to `T`, or [`Error::Unknown`].
     pub fn values<T: Element>(&self) -> Result<Values<T>> {
         self.array()?.values()

@@ -3,11 +3,13 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-const UNSAFE_ALLOWED: [&str; 9] = [
+const UNSAFE_ALLOWED: [&str; 11] = [
     "memory.rs",
     "array.rs",
     "cpu/boxes.rs",
+    "cpu/chunk.rs",
     "cpu/simd.rs",
+    "cpu/streaming.rs",
     "cpu/threads.rs",
     "cpu/convert.rs",
     "cpu/tile.rs",

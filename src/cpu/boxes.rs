@@ -1,7 +1,7 @@
 //! Combines one small strided box of elements into another.
 //!
-//! The rows of a window's boxes are a few elements long. So bounds are checked once for a box, and
-//! columns go in fixed groups, each swept through all rows by a loop with no set-up.
+//! The rows of a window's boxes are short. So bounds are checked once for a box, and columns go in
+//! fixed groups, each swept through all rows by a loop with no set-up.
 #![allow(unsafe_code)]
 
 use super::simd;
@@ -62,8 +62,13 @@ struct Sweep<U, T, F> {
 impl<U: Copy, T: Copy, F: Fn(U, T, usize) -> U> Sweep<U, T, F> {
     #[inline(always)]
     fn all(&self, to_step: usize, from_step: usize) {
-        let col = self.groups::<8>(0, to_step, from_step);
+        let col = match (to_step, from_step) {
+            (1, 1) => self.groups::<16>(self.groups::<48>(0, 1, 1), 1, 1),
+            _ => 0,
+        };
+        let col = self.groups::<8>(col, to_step, from_step);
         let col = self.groups::<4>(col, to_step, from_step);
+        let col = self.groups::<2>(col, to_step, from_step);
         self.groups::<1>(col, to_step, from_step);
     }
 

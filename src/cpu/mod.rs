@@ -2,6 +2,7 @@
 
 mod boxes;
 pub(crate) mod channels_last;
+pub(crate) mod chunk;
 pub(crate) mod convert;
 pub(crate) mod convolve;
 pub mod gemm;
@@ -9,12 +10,14 @@ pub(crate) mod random;
 pub(crate) mod reduce;
 pub mod simd;
 pub(crate) mod sort;
+mod streaming;
 pub mod threads;
 mod tile;
+mod tiling;
 mod values;
 pub(crate) mod walk;
 pub(crate) mod window;
 
+pub use chunk::Chunk;
 pub use random::Stream;
 pub use values::{Scratch, Values, ValuesMut};
-pub use walk::Chunk;

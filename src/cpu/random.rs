@@ -4,6 +4,7 @@
 //! are those that make a seed give the same numbers as it does on libnd4j.
 
 use crate::number::Float;
+use crate::trigonometry::sin_cos;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Stream {
@@ -48,12 +49,13 @@ impl Stream {
     /// Two standard normal values, by Box and Muller's method, from the draws at two indices.
     #[inline(always)]
     pub fn normal_pair<T: Float>(self, first: usize, second: usize) -> (T, T) {
-        let draw = |index| self.between(index, T::of(1e-5), T::ONE);
-        let radius = (T::of(-2.0) * draw(first).ln()).sqrt();
-        let (sin, cos) = (T::of(std::f64::consts::TAU) * draw(second))
-            .to_f64()
-            .sin_cos();
-        (radius * T::of(cos), radius * T::of(sin))
+        let [first, second] = [
+            self.between(first, T::of(1e-5), T::ONE),
+            self.between(second, T::of(1e-5), T::ONE),
+        ];
+        let radius = (T::of(-2.0) * first.ln()).sqrt();
+        let (sin, cos) = sin_cos(T::of(std::f64::consts::TAU) * second);
+        (radius * cos, radius * sin)
     }
 
     /// The state after an op on so many elements.

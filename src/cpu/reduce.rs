@@ -3,7 +3,8 @@
 //! Totals are kept wide: floats in `f64`. Within a tile, floats are summed in 64 lanes and then
 //! pairwise. The work is cut by size alone, so the thread count never changes a result.
 
-use super::walk::{self, Kernel, Targets};
+use super::chunk::Kernel;
+use super::walk::{self, Targets};
 use super::{simd, threads};
 use crate::array::{Array, Output};
 use crate::dtype::{DType, with_number};
@@ -17,6 +18,9 @@ use std::cmp::Reverse;
 /// Elements in one part of a reduction that is cut up.
 const PART: usize = 48 << 10;
 const MOST_PARTS: usize = 64;
+const LANES: usize = 16;
+/// Rows up to this length are too short to be folded one at a time.
+const NARROW: usize = 32;
 
 /// How two values become one. `Max` and `Min` skip NaN, as ND4J does.
 #[derive(Clone, Copy, PartialEq)]
@@ -64,28 +68,58 @@ impl Fold {
     #[inline(always)]
     pub fn slice<T: Number>(self, values: &[T]) -> T::Wide {
         let mut total = self.start::<T::Wide>();
-        let (vectors, rest) = values.as_chunks::<16>();
-        if !vectors.is_empty() {
-            let mut lanes = [[self.start::<T>(); 16]; 4];
+        let (vectors, mut rest) = values.as_chunks::<LANES>();
+        if let Some(last) = values.last_chunk::<LANES>() {
+            let mut lanes = [[self.of_nothing::<T>(); LANES]; 4];
             let (groups, single) = vectors.as_chunks::<4>();
             for group in groups {
-                self.across(lanes.as_flattened_mut(), group.as_flattened());
+                self.lanewise(lanes.as_flattened_mut(), group.as_flattened());
             }
             for vector in single {
-                self.across(&mut lanes[0], vector);
+                self.lanewise(&mut lanes[0], vector);
             }
-            let mut lanes = lanes.as_flattened_mut();
-            for half in [32, 16, 8, 4, 2, 1] {
-                let (low, high) = lanes.split_at_mut(half);
-                self.across(low, high);
-                lanes = low;
+            let is_extreme = matches!(self, Fold::Max | Fold::Min);
+            if is_extreme {
+                // Seeing an element twice changes no extreme.
+                self.lanewise(&mut lanes[1], last);
+                rest = &[];
             }
-            total = lanes[0].cast();
+            let [mut low, second, mut high, fourth] = lanes;
+            self.lanewise(&mut high, &fourth);
+            self.lanewise(&mut low, &second);
+            self.lanewise(&mut low, &high);
+            let folded = self.halved::<T, 2>(&self.halved::<T, 4>(&self.halved::<T, 8>(&low)));
+            let [folded] = self.halved(&folded);
+            if is_extreme && folded == self.of_nothing() {
+                // Only a second look tells whether there was anything but NaN.
+                rest = values;
+            } else {
+                total = folded.cast();
+            }
         }
         for value in rest {
             total = self.apply(total, value.cast());
         }
         total
+    }
+
+    /// As [`Fold::across`], for extremes that did not start as NaN.
+    #[inline(always)]
+    fn lanewise<T: Number>(self, totals: &mut [T], values: &[T]) {
+        for (total, &value) in totals.iter_mut().zip(values) {
+            *total = match self {
+                Fold::Max => total.at_least(value),
+                Fold::Min => total.at_most(value),
+                _ => self.apply(*total, value),
+            };
+        }
+    }
+
+    #[inline(always)]
+    fn halved<T: Number, const HALF: usize>(self, lanes: &[T]) -> [T; HALF] {
+        let mut low = *lanes.first_chunk().expect("there are two halves");
+        self.lanewise(&mut low, &lanes[HALF..]);
+        low
     }
 
     #[inline(always)]
@@ -97,8 +131,33 @@ impl Fold {
 
     #[inline(always)]
     fn tile<T: Number>(self, totals: &mut [T::Wide], values: &[T], targets: Targets) {
-        for (row, values) in values.chunks_exact(targets.cols).enumerate() {
-            let totals = &mut totals[targets.first + row * targets.row_step..];
+        let (totals, cols) = (&mut totals[targets.first..], targets.cols);
+        let is_tall = values.len() >= 4 * LANES * cols;
+        match (targets.col_step, targets.row_step) {
+            (0, 1) if is_tall && cols < LANES => {
+                for col in 0..cols {
+                    for (total, row) in totals.iter_mut().zip(values.chunks_exact(cols)) {
+                        *total = self.apply(*total, row[col].cast());
+                    }
+                }
+            }
+            (1, 0) if is_tall && cols <= NARROW => {
+                let lanes = &mut [self.start::<T::Wide>(); LANES * NARROW][..LANES * cols];
+                for group in values.chunks(lanes.len()) {
+                    self.across(lanes, group);
+                }
+                for row in lanes.chunks_exact(cols) {
+                    self.across(totals, row);
+                }
+            }
+            _ => self.rows(totals, values, targets),
+        }
+    }
+
+    #[inline(always)]
+    fn rows<T: Number>(self, totals: &mut [T::Wide], values: &[T], targets: Targets) {
+        for (row, values) in values.chunks(targets.cols).enumerate() {
+            let totals = &mut totals[row * targets.row_step..];
             match targets.col_step {
                 0 => totals[0] = self.apply(totals[0], self.slice(values)),
                 1 => self.across(totals, values),
@@ -159,21 +218,35 @@ impl Reduction<'_> {
 
     fn run_in_order(&self, inputs: &[&Array], kept: &[usize], output: &mut Output) -> Result<()> {
         with_number!(self.computed, T => {
+            if output.len() == 1 {
+                let mut total = [Number::ZERO];
+                self.compute::<T>(inputs, kept, &mut total)?;
+                return output.fill(total[0]);
+            }
             let mut totals = Output::new(<T as Number>::Wide::DTYPE, output.sizes())?;
-            let slots = totals.slice_mut();
-            if inputs[0].is_empty() {
-                slots.fill(self.fold.of_nothing());
-            } else {
-                self.accumulate::<T>(inputs, kept, slots)?;
-            }
-            if let Some(finish) = self.finish {
-                let count = (inputs[0].len() / slots.len().max(1)) as f64;
-                for total in slots {
-                    *total = Element::from_f64(finish(total.to_f64(), count));
-                }
-            }
+            self.compute::<T>(inputs, kept, totals.slice_mut())?;
             output.assign(&totals)
         })
+    }
+
+    fn compute<T: Number>(
+        &self,
+        inputs: &[&Array],
+        kept: &[usize],
+        totals: &mut [T::Wide],
+    ) -> Result<()> {
+        if inputs[0].is_empty() {
+            totals.fill(self.fold.of_nothing());
+        } else {
+            self.accumulate::<T>(inputs, kept, totals)?;
+        }
+        if let Some(finish) = self.finish {
+            let count = (inputs[0].len() / totals.len().max(1)) as f64;
+            for total in totals {
+                *total = Element::from_f64(finish(total.to_f64(), count));
+            }
+        }
+        Ok(())
     }
 
     fn accumulate<T: Number>(

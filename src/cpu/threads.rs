@@ -24,12 +24,16 @@ const TASKS_PER_THREAD: usize = 8;
 /// How long a helper looks for the next job before it sleeps. Waking it takes tens of
 /// microseconds, which is as long as many ops of a training step.
 const LINGER: Duration = Duration::from_micros(200);
+/// How long a caller waits for a helper's last task before it sleeps. A helper that takes longer
+/// may have lost its core, as to the JVM's compiler, and can then have the caller's.
+const PATIENCE: Duration = Duration::from_micros(100);
 const MOST_THREADS: usize = 1024;
 
 static COUNT: Lazy<AtomicUsize> = Lazy::new(|| {
+    // OpenMP allows a list, whose first number is for the outermost level.
     let asked = env::var("OMP_NUM_THREADS")
         .ok()
-        .and_then(|text| text.trim().parse().ok());
+        .and_then(|text| text.split(',').next()?.trim().parse().ok());
     let available = || thread::available_parallelism().map_or(1, usize::from);
     AtomicUsize::new(asked.unwrap_or_else(available).clamp(1, MOST_THREADS))
 });
@@ -65,6 +69,7 @@ struct Job {
     /// The first unclaimed task in the low half, and the end of them in the high half.
     unclaimed: AtomicU64,
     unfinished: AtomicUsize,
+    caller: thread::Thread,
     panic: Mutex<Option<Box<dyn Any + Send>>>,
 }
 
@@ -91,9 +96,22 @@ impl Job {
             if let Err(cause) = panic::catch_unwind(AssertUnwindSafe(|| (self.task)(index))) {
                 *lock(&self.panic) = Some(cause);
             }
-            self.unfinished.fetch_sub(1, Release);
+            if self.unfinished.fetch_sub(1, Release) == 1 && !from_front {
+                self.caller.unpark();
+            }
         }
         IN_TASK.set(false);
+    }
+
+    fn wait(&self) {
+        let since = Instant::now();
+        while self.unfinished.load(Acquire) > 0 {
+            if since.elapsed() < PATIENCE {
+                hint::spin_loop();
+            } else {
+                thread::park();
+            }
+        }
     }
 }
 
@@ -163,6 +181,7 @@ pub fn run(tasks: usize, task: &(dyn Fn(usize) -> Result<()> + Sync)) -> Result<
         task: unsafe { std::mem::transmute::<&_, &'static (dyn Fn(usize) + Sync)>(borrowed) },
         unclaimed: AtomicU64::new(u64::from(u32::try_from(tasks).expect("tasks are few")) << 32),
         unfinished: AtomicUsize::new(tasks),
+        caller: thread::current(),
         panic: Mutex::new(None),
     });
     let callers = {
@@ -173,13 +192,7 @@ pub fn run(tasks: usize, task: &(dyn Fn(usize) -> Result<()> + Sync)) -> Result<
     JOBS_POSTED.fetch_add(1, Release);
     wake_helpers(count().saturating_sub(callers).min(tasks - 1));
     job.work(true);
-    for spins in 0usize.. {
-        match job.unfinished.load(Acquire) {
-            0 => break,
-            _ if spins < 1000 => hint::spin_loop(),
-            _ => thread::yield_now(),
-        }
-    }
+    job.wait();
     lock(&JOBS).retain(|other| !Arc::ptr_eq(other, &job));
     if let Some(cause) = lock(&job.panic).take() {
         panic::resume_unwind(cause);

@@ -26,6 +26,15 @@ impl Place {
     }
 
     #[inline(always)]
+    fn transposed(self) -> Self {
+        Self {
+            col_step: self.row_step,
+            row_step: self.col_step,
+            ..self
+        }
+    }
+
+    #[inline(always)]
     fn at<T>(&self, row: usize, col: usize) -> *mut T {
         let offset = row as isize * self.row_step + col as isize * self.col_step;
         self.first.cast::<T>().wrapping_offset(offset)
@@ -70,7 +79,7 @@ unsafe fn copy_as<T: Copy>(from: Place, to: Place, rows: usize, cols: usize) {
                         copy_short::<T>(from.at(row, 0), to.at(row, 0), cols);
                     }
                 }
-                (0, 1) => {
+                (0, 1) if cols >= 8 => {
                     for row in 0..rows {
                         std::slice::from_raw_parts_mut(to.at::<T>(row, 0), cols)
                             .fill(*from.at(row, 0));
@@ -80,16 +89,34 @@ unsafe fn copy_as<T: Copy>(from: Place, to: Place, rows: usize, cols: usize) {
                 (_, 1) if from.row_step == 1 && avx::transposes::<T>(rows, cols) => {
                     avx::transpose::<T>(from, to, rows, cols);
                 }
-                _ => {
-                    for row in 0..rows {
-                        for col in 0..cols {
-                            *to.at::<T>(row, col) = *from.at(row, col);
-                        }
-                    }
+                #[cfg(target_arch = "x86_64")]
+                (1, _) if to.row_step == 1 && avx::transposes::<T>(rows, cols) => {
+                    avx::transpose::<T>(from.transposed(), to.transposed(), cols, rows);
                 }
+                // Constant steps let these loops become vectors.
+                (-1, 1) if cols >= 8 => copy_each::<T>(from, to, [-1, 1], rows, cols),
+                (2, 1) if cols >= 8 => copy_each::<T>(from, to, [2, 1], rows, cols),
+                _ if cols < 8 && rows > cols => {
+                    let steps = [from.row_step, to.row_step];
+                    copy_each::<T>(from.transposed(), to.transposed(), steps, cols, rows);
+                }
+                (from_step, to_step) => copy_each::<T>(from, to, [from_step, to_step], rows, cols),
             }
         },
     );
+}
+
+/// # Safety
+/// As for [`copy`]; `steps` are the two places' steps along a row.
+#[inline(always)]
+unsafe fn copy_each<T: Copy>(from: Place, to: Place, steps: [isize; 2], rows: usize, cols: usize) {
+    for row in 0..rows {
+        let (from, to) = (from.at::<T>(row, 0), to.at::<T>(row, 0));
+        for col in 0..cols as isize {
+            // SAFETY: the row and the column are within the rectangle.
+            unsafe { *to.offset(col * steps[1]) = *from.offset(col * steps[0]) };
+        }
+    }
 }
 
 /// Copies 8 or more elements without a call. The last group may repeat part of the one before.

@@ -1,11 +1,17 @@
 //! Arrays as plain slices, for kernels that want them dense and of one type.
 
-use super::walk;
+use super::streaming::Streamer;
+use super::{threads, walk};
 use crate::array::{Array, Dense, Output};
 use crate::dtype::DType;
 use crate::element::Element;
 use crate::error::Result;
 use std::ops::{Deref, DerefMut};
+
+/// Rows that are streamed are first written to the cache, in groups of about so many bytes.
+const STAGED_BYTES: usize = 4 << 10;
+/// A longer row would not stay in the cache.
+const LONGEST_STAGED_BYTES: usize = 256 << 10;
 
 /// An array's elements in c order: its own memory if that fits, otherwise a converted copy.
 pub struct Values<T>(Dense<T>);
@@ -80,7 +86,7 @@ impl Output {
     }
 
     pub fn fill<T: Element>(&mut self, value: T) -> Result<()> {
-        self.assign(&Array::from_values(&[], &[value])?)
+        walk::fill(value, self)
     }
 
     /// Sets every bit to 0, which is zero, false or the empty string.
@@ -91,6 +97,37 @@ impl Output {
     /// Writes this output as the unsigned type of its width.
     pub fn as_bits<R>(&mut self, write: impl FnOnce(&mut Output) -> Result<R>) -> Result<R> {
         self.through(|array| Ok(array.bits()), write)
+    }
+
+    /// Gives `body` runs of whole rows to write, as [`threads::blocks`] does, and streams them if
+    /// this output is cold.
+    pub fn write_blocks<T: Element>(
+        &mut self,
+        row_len: usize,
+        work_per_row: usize,
+        body: impl Fn(usize, &mut [T]) -> Result<()> + Sync,
+    ) -> Result<()> {
+        let row_bytes = row_len.saturating_mul(size_of::<T>());
+        let streams =
+            self.is_cold() && self.as_slice::<T>().is_some() && row_bytes <= LONGEST_STAGED_BYTES;
+        threads::blocks(
+            &mut self.values_mut()?,
+            row_len,
+            work_per_row,
+            |first, run| {
+                let Some(streamer) = Streamer::if_cold(streams) else {
+                    return body(first, run);
+                };
+                let rows = STAGED_BYTES.div_ceil(row_bytes);
+                let mut stage = Scratch::new(rows * row_len)?;
+                for (first, group) in (first..).step_by(rows).zip(run.chunks_mut(stage.len())) {
+                    let staged = &mut stage[..group.len()];
+                    body(first, staged)?;
+                    streamer.copy(staged, group);
+                }
+                Ok(())
+            },
+        )
     }
 
     pub fn values_mut<T: Element>(&mut self) -> Result<ValuesMut<'_, T>> {

@@ -77,6 +77,13 @@ struct Sight {
     cols: usize,
 }
 
+/// Taps that see the same patches, `step` outputs further on each.
+#[derive(Clone, Copy)]
+pub struct Shifts {
+    pub count: usize,
+    pub step: usize,
+}
+
 pub struct Geometry {
     slides: [Slide; 3],
     reaches: [Vec<Reach>; 3],
@@ -90,6 +97,35 @@ impl Geometry {
             slides,
             reaches: slides.map(|slide| slide.reaches()),
         }
+    }
+
+    /// Parts a window that moves one step at a time along its first axis: into the window across
+    /// the other axes, at each position that the first reaches, and the taps along the first.
+    pub fn split_first(&self) -> Option<(Geometry, Shifts)> {
+        let axis = self
+            .slides
+            .iter()
+            .position(|slide| slide.input > 1 || slide.kernel > 1)?;
+        let (first, mut slides) = (self.slides[axis], self.slides);
+        let reach = (first.kernel - 1) * first.dilation;
+        // A taller halo would cost as much as it saves.
+        if first.stride > 1 || reach == 0 || reach > first.output {
+            return None;
+        }
+        slides[axis] = Slide {
+            kernel: 1,
+            output: first.output + reach,
+            ..first
+        };
+        let within: usize = slides[axis + 1..]
+            .iter()
+            .map(|slide| slide.output)
+            .product();
+        let shifts = Shifts {
+            count: first.kernel,
+            step: first.dilation * within,
+        };
+        (slides[..axis].iter().all(|slide| slide.output == 1)).then(|| (Self::new(&slides), shifts))
     }
 
     fn product(&self, of: impl Fn(&Slide) -> usize) -> usize {
@@ -146,6 +182,7 @@ impl Geometry {
         let [deep, high, wide] = &self.slides;
         let (mut rows, mut runs) = (Vec::new(), Vec::new());
         let mut col = outputs.start % wide.output;
+        let span = (wide.kernel - 1) * wide.dilation + 1;
         for (place, output) in outputs.enumerate() {
             if place == 0 || col == 0 {
                 let (layer, row) = (
@@ -163,9 +200,13 @@ impl Geometry {
                     }
                 }
             }
-            runs.clear();
-            if wide.dilation == 1 {
-                let start = col * wide.stride;
+            let start = col * wide.stride;
+            let was_inside = place > 0 && start >= wide.padding + wide.stride;
+            if was_inside && start + span <= wide.input + wide.padding {
+                runs.iter_mut()
+                    .for_each(|run: &mut [usize; 3]| run[1] += wide.stride);
+            } else if wide.dilation == 1 {
+                runs.clear();
                 let taps = wide.padding.saturating_sub(start)
                     ..wide
                         .kernel
@@ -178,6 +219,7 @@ impl Geometry {
                     ]);
                 }
             } else {
+                runs.clear();
                 for &(tap, input) in &rows {
                     runs.extend(
                         wide.seen_from(col)

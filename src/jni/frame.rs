@@ -20,6 +20,8 @@ const INT: i64 = 3;
 const FLOAT: i64 = 4;
 const BOOL: i64 = 5;
 const TYPE: i64 = 6;
+/// Set in the tag of an output that is large and in no cache.
+const COLD: i64 = 1 << 32;
 
 /// A decoded frame. Each thread reuses one, so that a call allocates nothing.
 #[derive(Default)]
@@ -95,32 +97,35 @@ impl Call {
         let record = take(words, 2 + 2 * rank)?;
         let (first, bytes) = (record[0] as *mut u8, record[1].max(0) as usize);
         let (sizes, strides) = record[2..].split_at(rank);
-        let layout = Layout::new(bytemuck::cast_slice(sizes), bytemuck::cast_slice(strides))?;
+        let (sizes, strides) = (bytemuck::cast_slice(sizes), bytemuck::cast_slice(strides));
         let is_input = tag & 0xFF == INPUT;
-        let array = if dtype == DType::Utf8 {
-            self.has_strings = true;
-            let extent = take(words, 2)?;
-            if is_input {
-                // SAFETY: by the contract above.
-                let buffer = unsafe { super::run(first as i64, DType::U8, bytes as i64) }?;
-                strings::decode(
-                    &buffer.values()?,
-                    extent[0] as usize,
-                    extent[1] as usize,
-                    &layout,
-                )?
-            } else {
-                Output::zeros(dtype, layout.sizes())?.finish()
-            }
+        let array = if is_input {
+            self.args.inputs.push(Array::NOTHING.into());
+            self.args
+                .inputs
+                .last_mut()
+                .expect("it was pushed")
+                .array_mut()?
         } else {
-            // SAFETY: by the contract above.
-            unsafe { Array::foreign(dtype, layout, first, bytes) }?
+            self.outputs.push(Array::NOTHING.into_output());
+            let output = self.outputs.last_mut().expect("it was pushed");
+            output.set_cold(tag & COLD != 0);
+            output.view_mut()
         };
-        if is_input {
-            self.args.inputs.push(array.into());
-        } else {
-            self.outputs.push(array.into_output());
+        if dtype != DType::Utf8 {
+            // SAFETY: by the contract above. A call with an error runs nothing.
+            return unsafe { array.point_at(dtype, sizes, strides, first, bytes) };
         }
+        self.has_strings = true;
+        let (layout, extent) = (Layout::new(sizes, strides)?, take(words, 2)?);
+        *array = if is_input {
+            // SAFETY: by the contract above.
+            let buffer = unsafe { super::run(first as i64, DType::U8, bytes as i64) }?;
+            let (count, skipped) = (extent[0] as usize, extent[1] as usize);
+            strings::decode(&buffer.values()?, count, skipped, &layout)?
+        } else {
+            Output::zeros(dtype, layout.sizes())?.finish()
+        };
         Ok(())
     }
 }

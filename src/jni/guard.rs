@@ -1,8 +1,9 @@
 //! Declares native methods, and turns their errors and panics into exceptions.
 
 use crate::error::{Error, Result, invalid};
+use crate::memory::{limit, live_bytes};
 use jni::JNIEnv;
-use jni_sys::{jint, jlong, jobject};
+use jni_sys::{jboolean, jint, jlong, jobject};
 use std::any::Any;
 use std::panic::{self, AssertUnwindSafe};
 use std::ptr::null_mut;
@@ -14,6 +15,10 @@ pub trait Void {
 
 impl Void for () {
     const VOID: Self = ();
+}
+
+impl Void for jboolean {
+    const VOID: Self = 0;
 }
 
 impl Void for jint {
@@ -39,7 +44,7 @@ impl From<jni::errors::Error> for Error {
 pub fn guard<R: Void>(env: &mut JNIEnv, body: impl FnOnce(&mut JNIEnv) -> Result<R>) -> R {
     match panic::catch_unwind(AssertUnwindSafe(|| body(env))) {
         Ok(Ok(value)) => return value,
-        Ok(Err(error)) => throw(env, exception_for(&error), &error.to_string()),
+        Ok(Err(error)) => throw(env, exception_for(&error), &describe(&error)),
         Err(cause) => throw(
             env,
             "java/lang/IllegalStateException",
@@ -56,6 +61,18 @@ fn exception_for(error: &Error) -> &'static str {
         Error::State(_) => "java/lang/IllegalStateException",
         Error::Range(_) => "java/lang/IndexOutOfBoundsException",
         Error::Unsupported(_) => "dev/jarosite/TensorFlowException",
+    }
+}
+
+fn describe(error: &Error) -> String {
+    match *error {
+        Error::OutOfMemory(bytes) if bytes > limit().saturating_sub(live_bytes()) => format!(
+            "{error}: {} are in use, and the limit is {} (the memory of the machine or container, \
+             less what the JVM needs)",
+            live_bytes(),
+            limit()
+        ),
+        _ => error.to_string(),
     }
 }
 

@@ -10,10 +10,10 @@ mod handles;
 mod strings;
 
 use crate::array::Array;
+use crate::cpu::chunk::{self, Run};
 use crate::cpu::{simd, threads};
 use crate::dtype::DType;
 use crate::error::{Error, Result, ensure};
-use crate::layout::Layout;
 use crate::memory;
 use crate::op::{self, Entry, Kind, Listing};
 use guard::natives;
@@ -21,6 +21,9 @@ use jni::JNIEnv;
 use jni::objects::{JByteBuffer, JObject, JPrimitiveArray};
 use jni_sys::{JNI_ABORT, jboolean, jint, jlong, jobject};
 use std::ptr::{NonNull, null_mut};
+
+/// Fewer bytes are copied or cleared by the C library, without the pool.
+const LEAST_SHARED_BYTES: jlong = 128 << 10;
 
 natives! {
     fn version(env) -> jobject {
@@ -58,8 +61,25 @@ natives! {
         Ok(())
     }
 
-    fn allocate(_, bytes: jlong, zeroed: jboolean) -> jlong {
-        Ok(memory::allocate(bytes as usize, zeroed != 0).map_or(0, |start| start.as_ptr() as jlong))
+    fn releaseIdle(_) {
+        memory::release_idle();
+        Ok(())
+    }
+
+    fn setLimit(_, bytes: jlong) {
+        memory::set_limit(bytes.max(0) as usize);
+        Ok(())
+    }
+
+    fn allocate(_, bytes: jlong, zeroed: jboolean, is_cold: jboolean) -> jlong {
+        let Ok((start, is_zero)) = memory::allocate(bytes as usize) else {
+            return Ok(0);
+        };
+        if zeroed != 0 && !is_zero {
+            // SAFETY: the block is new, and has this size.
+            unsafe { clear(start.as_ptr() as jlong, bytes, is_cold != 0) }?;
+        }
+        Ok(start.as_ptr() as jlong)
     }
 
     fn free(_, address: jlong, bytes: jlong) {
@@ -80,6 +100,11 @@ natives! {
     }
 
     fn copy(_, to: jlong, from: jlong, bytes: jlong) {
+        if bytes < LEAST_SHARED_BYTES {
+            // SAFETY: Java has both ranges pinned.
+            unsafe { (to as *mut u8).copy_from(from as *const u8, bytes as usize) };
+            return Ok(());
+        }
         // SAFETY: Java has both ranges pinned.
         let (to, from) = unsafe { (run(to, DType::U8, bytes)?, run(from, DType::U8, bytes)?) };
         to.into_output().assign(&from)
@@ -87,8 +112,20 @@ natives! {
 
     fn zero(_, address: jlong, bytes: jlong) {
         // SAFETY: Java has the range pinned.
-        unsafe { run(address, DType::U8, bytes) }?.into_output().slice_mut::<u8>().fill(0);
-        Ok(())
+        unsafe { clear(address, bytes, false) }
+    }
+
+    fn mapRuns(_, op: jint, dtype: jint, len: jint, x: jlong, y: jlong, y_len: jint, z: jlong) -> jboolean {
+        let dtype = DType::from_code(dtype.into())?;
+        let run = |address: jlong, len: jint| Run { first: address as *mut u8, len: len as usize };
+        // One element of y arrives as its bits, which on a little-endian processor lie first.
+        let inputs = [run(x, len), if y_len == 1 { run(&raw const y as jlong, 1) } else { run(y, y_len) }];
+        let inputs = &inputs[..if y_len == 0 { 1 } else { 2 }];
+        let is_aligned = (x | inputs[inputs.len() - 1].first as jlong | z) & (dtype.width() as jlong - 1) == 0;
+        let kernel = op::by_index(op as usize).and_then(|op| op.plain_kernel(dtype, inputs.len()));
+        // SAFETY: Java has the runs pinned.
+        let map = |kernel| unsafe { chunk::map_runs(inputs, run(z, len), (dtype, dtype), &kernel) };
+        Ok((is_aligned && kernel.is_some_and(map)).into())
     }
 
     fn upload(env, array: JObject, held: jint, start: jint, count: jint, address: jlong, dtype: jint) {
@@ -141,16 +178,35 @@ unsafe fn frame_words<'a>(address: jlong, words: jint) -> &'a mut [i64] {
 /// # Safety
 /// The address holds `count` elements while the result lives.
 unsafe fn run(address: jlong, dtype: DType, count: jlong) -> Result<Array> {
-    let layout = Layout::new(&[count as usize], &[1])?;
+    let (mut array, count) = (Array::NOTHING, count as usize);
     // SAFETY: by the contract above.
     unsafe {
-        Array::foreign(
+        array.point_at(
             dtype,
-            layout,
+            &[count],
+            &[1],
             address as *mut u8,
-            count as usize * dtype.width(),
+            count * dtype.width(),
         )
+    }?;
+    Ok(array)
+}
+
+/// # Safety
+/// The address holds so many bytes.
+unsafe fn clear(address: jlong, bytes: jlong, is_cold: bool) -> Result<()> {
+    if bytes < LEAST_SHARED_BYTES {
+        // SAFETY: by the contract above.
+        unsafe { (address as *mut u8).write_bytes(0, bytes as usize) };
+        return Ok(());
     }
+    // SAFETY: by the contract above.
+    let mut all = unsafe { run(address, DType::U8, bytes) }?.into_output();
+    all.set_cold(is_cold);
+    all.write_blocks(1, 1, |_, part: &mut [u8]| {
+        part.fill(0);
+        Ok(())
+    })
 }
 
 /// Gives `body` a range of a Java primitive array whose elements are as wide as the type `held`.

@@ -3,24 +3,15 @@
 //! Keeping this out of the signatures is what lets one plain function serve as an op's kernel, its
 //! shape rule and its recording.
 
-use crate::array::Array;
 use crate::cpu::Stream;
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::thread::LocalKey;
-
-/// One of the caller's outputs.
-pub(super) struct Offer {
-    pub output: Array,
-    /// Whether a kernel may still take it to write in.
-    pub is_open: bool,
-}
 
 thread_local! {
     /// Kernels yield shapes without running.
     pub(super) static DRY: Cell<bool> = const { Cell::new(false) };
     /// Primitives add themselves to the tape.
     pub(super) static TRACING: Cell<bool> = const { Cell::new(false) };
-    pub(super) static OFFERS: RefCell<Vec<Offer>> = const { RefCell::new(Vec::new()) };
     static STREAM: Cell<Stream> = const { Cell::new(Stream { root: 0, node: 0 }) };
 }
 
@@ -48,11 +39,6 @@ impl Drop for Switched {
 /// Whether only shapes are being worked out.
 pub fn is_dry_run() -> bool {
     DRY.get()
-}
-
-/// The caller's first output, for an op that ND4J defines to add to what is there.
-pub fn callers_output() -> Option<Array> {
-    OFFERS.with_borrow(|offers| offers.first().map(|offer| offer.output.clone()))
 }
 
 /// Runs ops that draw from `stream`, and advances it.

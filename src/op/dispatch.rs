@@ -1,20 +1,12 @@
 //! Runs an op for a caller, and settles the caller's outputs once for every op.
 
-use super::context::{DRY, OFFERS, Offer, Switched};
+use super::context::{DRY, Switched};
+use super::offer::Offered;
 use super::{Args, Op, Outputs};
 use crate::array::{Array, Output};
 use crate::error::{Error, Result, ensure};
 use crate::layout::same_sizes;
 use crate::tensor::{Spec, Tensor};
-
-/// Withdraws the offered outputs when a call ends, also by a panic.
-struct Offered;
-
-impl Drop for Offered {
-    fn drop(&mut self) {
-        OFFERS.with_borrow_mut(|offers| offers.clear());
-    }
-}
 
 impl Op {
     /// Runs the op. A result may share memory with an input.
@@ -58,18 +50,9 @@ impl Op {
                 .any(|input| input.array().is_ok_and(|input| input.overlaps(output)))
         };
         let may_overwrite = self.in_place || self.row.is_some();
-        let offered = Offered;
-        OFFERS.with_borrow_mut(|offers| {
-            for output in &*outputs {
-                let is_open = may_overwrite || !overwrites(output);
-                offers.push(Offer {
-                    output: Array::clone(output),
-                    is_open,
-                });
-            }
-        });
+        let offered = Offered::new(self, outputs, |output| may_overwrite || !overwrites(output));
         let mut results = (self.body)(args)?;
-        drop(offered);
+        offered.settle(results.iter().map(Tensor::array));
 
         let (made, given) = (results.len(), outputs.len());
         ensure!(

@@ -1,12 +1,13 @@
 //! The step from a primitive's shape rule to its loop.
 
-use super::context::{DRY, OFFERS, TRACING};
+use super::context::{DRY, TRACING};
+use super::offer;
 use crate::array::{Array, Output};
-use crate::cpu::walk::{self, Kernel};
+use crate::cpu::chunk::Kernel;
+use crate::cpu::walk;
 use crate::dim::{Dim, Dims};
 use crate::dtype::DType;
 use crate::error::{Error, Result};
-use crate::layout::same_sizes;
 use crate::tensor::{Spec, Tensor};
 use smallvec::SmallVec;
 
@@ -26,26 +27,8 @@ fn is_skipped(spec: &Spec) -> bool {
     DRY.get() && !(spec.dtype.is_integer() && is_small())
 }
 
-/// Takes one of the caller's outputs if it fits, which spares the dispatcher its final copy.
-///
-/// An intermediate may take it too. That is harmless: it is offered once, overlaps no input, and
-/// gets the true result last.
 fn output_for(spec: &Spec, position: usize) -> Result<Output> {
-    let sizes = Dim::sizes(&spec.dims)?;
-    let offered = OFFERS.with_borrow_mut(|offers| {
-        let fits =
-            |output: &Array| output.dtype() == spec.dtype && same_sizes(output.sizes(), sizes);
-        let offer = offers
-            .iter_mut()
-            .skip(position)
-            .find(|offer| offer.is_open && fits(&offer.output))?;
-        offer.is_open = false;
-        Some(offer.output.clone())
-    });
-    offered.map_or_else(
-        || Output::new(spec.dtype, sizes),
-        |offer| Ok(offer.into_output()),
-    )
+    offer::output_for(spec.dtype, Dim::sizes(&spec.dims)?, position)
 }
 
 /// Yields outputs of the given specs. `fill` must write all of each; a dry run skips it.

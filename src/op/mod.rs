@@ -5,6 +5,7 @@ mod context;
 mod dispatch;
 mod infer;
 mod kernel;
+mod offer;
 mod row;
 mod table;
 mod tape;
@@ -16,8 +17,9 @@ pub use table::{Entry, Listing, by_index, entries, find};
 pub use tape::{Backward, Gradients, Node, Recording, eagerly, set_origin};
 
 pub(crate) use arguments::choice;
-pub(crate) use context::{callers_output, current_stream, next_stream, switch_stream};
+pub(crate) use context::{current_stream, next_stream, switch_stream};
 pub(crate) use kernel::{elementwise, kernel, kernels, view};
+pub(crate) use offer::callers_output;
 pub(crate) use row::{Row, call_row};
 pub(crate) use tape::{begin_node, end_node, trace};
 

@@ -134,6 +134,26 @@ impl Row {
     }
 }
 
+impl Op {
+    /// The loop of a row that takes so many inputs of a float type and gives that type, with its
+    /// default settings.
+    #[inline]
+    pub(crate) fn plain_kernel(
+        &self,
+        dtype: DType,
+        inputs: usize,
+    ) -> Option<impl Fn(&mut Chunk) + Sync> {
+        let row = self.row.as_ref()?;
+        let formula = match dtype {
+            _ if row.inputs != inputs || row.is_test => None,
+            DType::F32 => row.kernels[0],
+            DType::F64 => row.kernels[1],
+            _ => None,
+        }?;
+        Some(move |chunk: &mut Chunk| formula(chunk, row.defaults))
+    }
+}
+
 /// Calls the row of `op`, as a primitive.
 pub(crate) fn call_row(op: &'static Op, args: Args) -> Result<Tensor> {
     let row = op.row.as_ref().expect("the op is a row");

@@ -22,6 +22,8 @@ fn a_convolution_and_its_gradients_match_the_definition() {
     let mut draws = Draws::seeded(8);
     for (batch, channels, size, kernel, stride, padding) in [
         (2, 5, 44, 3, 1, 1),
+        (1, 40, 37, 3, 1, 1),
+        (3, 6, 12, 5, 1, 0),
         (5, 3, 21, 5, 2, 0),
         (3, 6, 17, 1, 1, 0),
     ] {

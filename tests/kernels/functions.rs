@@ -7,7 +7,7 @@ type Case = (&'static str, fn(&Tensor) -> Result<Tensor>, fn(f64) -> f64);
 /// In units of the type's epsilon, relative to the result.
 const BOUND: f64 = 4.0;
 
-const CASES: [Case; 10] = [
+const CASES: [Case; 22] = [
     ("erf", Tensor::erf, libm::erf),
     ("erfc", Tensor::erfc, libm::erfc),
     ("exp", Tensor::exp, f64::exp),
@@ -18,6 +18,24 @@ const CASES: [Case; 10] = [
     ("sigmoid", Tensor::sigmoid, |x| 1.0 / (1.0 + (-x).exp())),
     ("sinh", Tensor::sinh, f64::sinh),
     ("cosh", Tensor::cosh, f64::cosh),
+    ("sin", Tensor::sin, f64::sin),
+    ("cos", Tensor::cos, f64::cos),
+    ("tan", Tensor::tan, f64::tan),
+    ("asin", Tensor::asin, f64::asin),
+    ("acos", Tensor::acos, f64::acos),
+    ("atan", Tensor::atan, f64::atan),
+    (
+        "atan2",
+        |x| x.zeros_like()?.add(-3.0)?.atan2(x),
+        |x| (-3f64).atan2(x),
+    ),
+    ("asinh", Tensor::asinh, libm::asinh),
+    ("acosh", Tensor::acosh, |x| {
+        if x < 1.0 { f64::NAN } else { libm::acosh(x) }
+    }),
+    ("atanh", Tensor::atanh, libm::atanh),
+    ("lgamma", Tensor::lgamma, libm::lgamma),
+    ("pow", |x| x.pow(1.75), |x| x.powf(1.75)),
 ];
 
 /// Every magnitude from the subnormals up, a fine grid where results change, and the special values.
@@ -30,6 +48,7 @@ fn points(dtype: DType) -> Tensor {
     let special = [0.0, 1.0, 88.7, 88.8, 709.7, 709.8, f64::INFINITY, f64::NAN];
     let points: Vec<_> = magnitudes
         .chain(grid)
+        .chain((1..3000).map(|turns| f64::from(turns * turns / 9) * std::f64::consts::FRAC_PI_2))
         .chain(special)
         .flat_map(|x| [x, -x])
         .collect();
@@ -74,4 +93,41 @@ fn results_are_within_the_bound_and_the_same_at_every_level() {
             });
         }
     }
+}
+
+/// The quadrants, both zeros and both infinities.
+#[test]
+fn angles_and_powers_match_at_their_special_points() {
+    let sizes = [
+        0.0,
+        1e-40,
+        0.5,
+        1.0,
+        2.0,
+        3.0,
+        3e38,
+        f32::INFINITY,
+        f32::NAN,
+    ];
+    let points: Vec<_> = sizes.into_iter().flat_map(|x| [x, -x]).collect();
+    let column = Tensor::from_values(&[points.len(), 1], &points).unwrap();
+    let row = Tensor::vector(DType::F32, &points).unwrap();
+    let check = |name: &str, results: Result<Tensor>, reference: fn(f32, f32) -> f32| {
+        let pairs = points
+            .iter()
+            .flat_map(|&a| points.iter().map(move |&b| (a, b)));
+        for ((a, b), &got) in pairs.zip(&*results.unwrap().values::<f32>().unwrap()) {
+            let wanted = reference(a, b);
+            let error = BOUND as f32 * f32::EPSILON * wanted.abs() + 1e-44;
+            let is_near = got == wanted || (wanted.is_finite() && (got - wanted).abs() <= error);
+            assert!(
+                (is_near && got.signum() == wanted.signum()) || (got.is_nan() && wanted.is_nan()),
+                "{name}({a:e}, {b:e}): got {got:e}, wanted {wanted:e}"
+            );
+        }
+    };
+    crate::at_every_level(|_| {
+        check("atan2", column.atan2(&row), f32::atan2);
+        check("pow", column.pow(&row), f32::powf);
+    });
 }

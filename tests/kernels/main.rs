@@ -6,6 +6,7 @@ mod draws;
 mod functions;
 mod products;
 mod reductions;
+mod sorting;
 mod threads;
 mod walks;
 

@@ -23,6 +23,7 @@ fn products_match_for_every_method_edge_and_layout() {
             if floats[1] == 0.0 {
                 output[0].fill(f32::NAN).unwrap();
             }
+            output[0].set_cold(draws.below(2) == 0);
             let inputs = [Tensor::from(a.clone()), Tensor::from(b.clone())];
             let args = Args {
                 inputs: &inputs,

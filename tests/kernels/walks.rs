@@ -38,6 +38,9 @@ fn copies_and_arithmetic_match_on_any_layouts_types_and_broadcasts() {
                 let dtype = draws.one_of(&TYPES);
                 draws.array(dtype, sizes)
             });
+            let mut z = z.into_output();
+            z.set_cold(draws.below(2) == 0);
+            let z = z.finish();
             let layouts = format!("{:?} {:?} {:?}", x.layout(), y.layout(), z.layout());
             execute("subtract", &[x.clone(), y.clone()], &z);
             assert!(oracle(&z) == oracle(&x) - oracle(&y), "subtract {layouts}");

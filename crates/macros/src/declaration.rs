@@ -19,6 +19,7 @@ pub struct Options {
     pub primitive: bool,
     pub grad: Option<ExprArray>,
     pub grad_with: Option<Path>,
+    pub fallback: Vec<Expr>,
 }
 
 pub struct Parameter {
@@ -50,6 +51,9 @@ impl Options {
             "outputs" => self.outputs = Some(meta.value()?.parse()?),
             "grad" => self.grad = Some(meta.value()?.parse()?),
             "grad_with" => self.grad_with = Some(meta.value()?.parse()?),
+            "fallback" => self
+                .fallback
+                .extend(meta.value()?.parse::<ExprArray>()?.elems),
             "bp" if meta.input.peek(syn::Token![=]) => self.bp = Some(text()?),
             "bp" => self.bp = Some(String::new()),
             _ => return Err(meta.error("unknown option")),

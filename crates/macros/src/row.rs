@@ -64,6 +64,8 @@ pub fn expand(declaration: &Declaration) -> syn::Result<TokenStream> {
     };
     let kernels = kernels(declaration)?;
     let arity = inputs.len();
+    let given = quote!([#(#inputs),*]: [T; #arity]);
+    let fallbacks = &declaration.options.fallback;
     let records = declaration.records(&quote! {
         parameters: &[
             #(crate::op::Parameter::of::<&crate::Tensor>(#input_labels, false),)*
@@ -73,7 +75,10 @@ pub fn expand(declaration: &Declaration) -> syn::Result<TokenStream> {
         row: {
             fn kernel #generics (chunk: &mut crate::cpu::Chunk, _settings: &[f64]) {
                 #(let #settings = T::from_f64(_settings[#setting_slots]);)*
-                chunk.map(#[inline(always)] move |[#(#inputs),*]: [T; #arity]| #formula);
+                chunk.map(#[inline(always)] move |#given| #formula);
+                if <T as crate::Number>::IS_FLOAT {
+                    #(chunk.mend(#[inline(always)] move |#given| #fallbacks);)*
+                }
             }
             Some(crate::op::Row {
                 inputs: #arity,

@@ -1,7 +1,7 @@
 //! Matrix views of slices and arrays, checked when they are made.
 
 use super::super::threads;
-use super::super::tile::Place;
+use super::super::tile::{self, Place};
 use crate::array::{Array, Output};
 use crate::element::Element;
 use crate::error::Result;
@@ -17,6 +17,8 @@ pub struct Matrix<'a, T> {
     pub(super) cols: usize,
     pub(super) row_step: isize,
     pub(super) col_step: isize,
+    /// As [`Array::is_cold`].
+    pub(super) is_cold: bool,
     borrow: PhantomData<&'a [T]>,
 }
 
@@ -27,7 +29,7 @@ unsafe impl<T: Element> Sync for Matrix<'_, T> {}
 /// A matrix to write.
 pub struct MatrixMut<'a, T>(pub(super) Matrix<'a, T>);
 
-impl<'a, T> Matrix<'a, T> {
+impl<'a, T: Copy> Matrix<'a, T> {
     fn over(first: *mut T, len: usize, rows: usize, cols: usize, row_step: usize) -> Self {
         assert!(
             rows == 0 || cols == 0 || (cols <= row_step && (rows - 1) * row_step + cols <= len)
@@ -38,6 +40,7 @@ impl<'a, T> Matrix<'a, T> {
             cols,
             row_step: row_step as isize,
             col_step: 1,
+            is_cold: false,
             borrow: PhantomData,
         }
     }
@@ -66,6 +69,22 @@ impl<'a, T> Matrix<'a, T> {
             col_step: self.row_step,
             ..self
         }
+    }
+
+    /// A copy with its rows end to end, at the start of `values`.
+    pub fn copied_to(self, values: &mut [T]) -> Matrix<'_, T> {
+        let dense = MatrixMut::by_rows(values, self.rows, self.cols).0;
+        // SAFETY: both are whole matrices of one shape, and `values` is borrowed alone.
+        unsafe {
+            tile::copy(
+                size_of::<T>(),
+                self.place(),
+                dense.place(),
+                self.rows,
+                self.cols,
+            )
+        };
+        dense
     }
 
     pub(super) fn has_row_runs(&self) -> bool {
@@ -97,7 +116,7 @@ impl<'a, T> Matrix<'a, T> {
     }
 }
 
-impl<'a, T> MatrixMut<'a, T> {
+impl<'a, T: Copy> MatrixMut<'a, T> {
     /// Rows of `cols` elements, end to end from the start of `values`.
     pub fn by_rows(values: &'a mut [T], rows: usize, cols: usize) -> Self {
         Self::spaced(values, rows, cols, cols)
@@ -141,6 +160,7 @@ fn matrix_at<'a, T: Element>(
         cols,
         row_step,
         col_step,
+        is_cold: array.is_cold(),
         borrow: PhantomData,
     }
 }

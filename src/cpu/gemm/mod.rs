@@ -15,6 +15,7 @@ pub use matrix::{Matrix, MatrixMut, for_each_product};
 pub use micro::Real;
 pub use packed::{Finish, Packed};
 
+use super::streaming::Streamer;
 use super::tile::{self, Place};
 use super::{Scratch, threads};
 use crate::error::Result;
@@ -28,6 +29,12 @@ const THIN_DEPTH: usize = 24;
 const THIN_ROWS: usize = 2 * ROWS;
 /// A B up to this size stays in the first-level cache as it is.
 const SMALL_BYTES: usize = 32 << 10;
+/// A B up to this size is likely to be in the second-level cache, and few rows of A do not repay
+/// packing it.
+const CACHED_BYTES: usize = 384 << 10;
+const FEW_ROWS: usize = 64;
+/// A product up to this depth is too short to hide the fetching of a cold C.
+const SHALLOW: usize = 64;
 /// The rows of A that are packed together, when its elements lie far apart along a row.
 const PACKED_ROWS: usize = 8 * ROWS;
 /// Multiply-adds in a unit of the pool's work.
@@ -53,6 +60,48 @@ enum Method {
     },
 }
 
+impl Method {
+    fn choose<T: Real>(a: Matrix<T>, b: Matrix<T>) -> Self {
+        let (rows, depth, cols) = (a.rows, a.cols, b.cols);
+        let even = |most: usize| depth.div_ceil(depth.div_ceil(most).max(1)).max(1);
+        let is_panel_like = depth <= 32 || b.row_step.unsigned_abs() * size_of::<T>() <= 256;
+        let most_in_place = if rows <= FEW_ROWS {
+            CACHED_BYTES
+        } else {
+            SMALL_BYTES
+        };
+        if a.has_row_runs() && b.transposed().has_row_runs() && rows.min(cols) <= 4 && depth >= 16 {
+            Self::Dots
+        } else if b.has_row_runs()
+            && (depth * cols * size_of::<T>() <= most_in_place || is_panel_like)
+        {
+            Self::InPlace { depth: even(DEPTH) }
+        } else if b.has_row_runs() && rows <= THIN_ROWS {
+            Self::InPlace {
+                depth: even(THIN_DEPTH),
+            }
+        } else {
+            Self::Packed {
+                depth: even(DEPTH * 4 / size_of::<T>()),
+            }
+        }
+    }
+}
+
+/// Whether B lies by columns, and it is much less work to turn A and C over than B.
+fn is_better_transposed<T: Real>(a: Matrix<T>, b: Matrix<T>, beta: T) -> bool {
+    let of_c = a.rows * b.cols * if beta == T::ZERO { 1 } else { 2 };
+    let of_a = if a.transposed().has_row_runs() {
+        0
+    } else {
+        a.rows * a.cols
+    };
+    !b.has_row_runs()
+        && b.transposed().has_row_runs()
+        && a.rows > 4
+        && 3 * (of_a + of_c) <= 2 * b.rows * b.cols
+}
+
 /// Sets C to `alpha` A B + `beta` C. C is not read if `beta` is 0.
 pub fn gemm<T: Real>(c: MatrixMut<T>, a: Matrix<T>, b: Matrix<T>, alpha: T, beta: T) -> Result<()> {
     let c = c.0;
@@ -61,34 +110,18 @@ pub fn gemm<T: Real>(c: MatrixMut<T>, a: Matrix<T>, b: Matrix<T>, alpha: T, beta
         return Ok(());
     }
     // The kernels write runs along rows of C, and a single row is the better of two ways.
-    let (c, a, b) = match (c.has_row_runs(), c.transposed().has_row_runs()) {
-        (true, false) => (c, a, b),
-        (true, true) if c.rows == 1 => (c, a, b),
-        (_, true) => (c.transposed(), b.transposed(), a.transposed()),
-        (false, false) => return through_copy(c, a, b, alpha, beta),
+    let is_transposed = match (c.has_row_runs(), c.transposed().has_row_runs()) {
+        (true, true) => c.rows != 1,
+        (true, false) => is_better_transposed(a, b, beta),
+        (false, true) => !is_better_transposed(b.transposed(), a.transposed(), beta),
+        (false, false) => false,
+    };
+    let (c, a, b) = match is_transposed {
+        true => (c.transposed(), b.transposed(), a.transposed()),
+        false => (c, a, b),
     };
     let (rows, depth, cols) = (c.rows, a.cols, c.cols);
-    let even = |most: usize| depth.div_ceil(depth.div_ceil(most).max(1)).max(1);
-    let is_panel_like = depth <= 32 || b.row_step.unsigned_abs() * size_of::<T>() <= 256;
-    let method = if a.has_row_runs()
-        && b.transposed().has_row_runs()
-        && rows.min(cols) <= 4
-        && depth >= 16
-    {
-        Method::Dots
-    } else if b.has_row_runs() && (depth * cols * size_of::<T>() <= SMALL_BYTES || is_panel_like) {
-        Method::InPlace { depth: even(DEPTH) }
-    } else if b.has_row_runs() && rows <= THIN_ROWS {
-        Method::InPlace {
-            depth: even(THIN_DEPTH),
-        }
-    } else {
-        Method::Packed {
-            depth: even(DEPTH * 4 / size_of::<T>()),
-        }
-    };
-
-    let kernels = T::kernels();
+    let (method, kernels) = (Method::choose(a, b), T::kernels());
     let product = Product {
         c,
         a,
@@ -97,15 +130,18 @@ pub fn gemm<T: Real>(c: MatrixMut<T>, a: Matrix<T>, b: Matrix<T>, alpha: T, beta
         beta,
         kernels,
     };
-    let tasks = threads::tasks_for(work(rows, depth, cols));
+    let tasks = threads::tasks_for(work(rows, depth, cols)).min(threads::count());
     if tasks == 1 {
-        return product.run(method);
+        return product.run_anywhere(method);
     }
-    // Tasks that share columns each pack them, so columns are cut first.
+    // Tasks that share columns each pack them, and those that share rows share cache lines of C.
     let panels = cols.div_ceil(kernels.panel);
-    let tasks = tasks.min(threads::count());
     let is_even = panels >= 4 * tasks || cols.is_multiple_of(tasks * kernels.panel) || rows < cols;
-    let across = if is_even { tasks.min(panels) } else { 1 };
+    let across = if is_even && rows < 2 * cols {
+        tasks.min(panels)
+    } else {
+        1
+    };
     let down = (tasks / across).min(rows.div_ceil(ROWS));
     threads::run(across * down, &|task| {
         let span = |len: usize, unit: usize, parts: usize, index: usize| {
@@ -124,30 +160,11 @@ pub fn gemm<T: Real>(c: MatrixMut<T>, a: Matrix<T>, b: Matrix<T>, alpha: T, beta
             b,
             ..product
         }
-        .run(method)
+        .run_anywhere(method)
     })
 }
 
-/// For a C that has runs in neither direction.
-fn through_copy<T: Real>(
-    c: Matrix<T>,
-    a: Matrix<T>,
-    b: Matrix<T>,
-    alpha: T,
-    beta: T,
-) -> Result<()> {
-    let mut values = Scratch::<T>::new(c.rows * c.cols)?;
-    let dense = MatrixMut::by_rows(&mut values, c.rows, c.cols);
-    let place = dense.0.place();
-    // SAFETY: both are whole matrices of one shape, and one of them is new.
-    unsafe { tile::copy(size_of::<T>(), c.place(), place, c.rows, c.cols) };
-    gemm(dense, a, b, alpha, beta)?;
-    // SAFETY: as above; `c` came from a `MatrixMut`.
-    unsafe { tile::copy(size_of::<T>(), place, c.place(), c.rows, c.cols) };
-    Ok(())
-}
-
-/// One thread's share. `c` came from a `MatrixMut`, and has runs along its rows.
+/// One thread's share. `c` came from a `MatrixMut`.
 #[derive(Clone, Copy)]
 struct Product<'a, T: Real> {
     c: Matrix<'a, T>,
@@ -159,6 +176,24 @@ struct Product<'a, T: Real> {
 }
 
 impl<T: Real> Product<'_, T> {
+    /// Goes through a copy of a C that has no runs along its rows.
+    fn run_anywhere(&self, method: Method) -> Result<()> {
+        if self.c.has_row_runs() {
+            return self.run(method);
+        }
+        let (rows, cols) = (self.c.rows, self.c.cols);
+        let mut values = Scratch::<T>::new(rows * cols)?;
+        let c = match self.beta == T::ZERO {
+            true => MatrixMut::by_rows(&mut values, rows, cols).0,
+            false => self.c.copied_to(&mut values),
+        };
+        Product { c, ..*self }.run(method)?;
+        // SAFETY: both are whole matrices of one shape, and one of them is new.
+        unsafe { tile::copy(size_of::<T>(), c.place(), self.c.place(), rows, cols) };
+        Ok(())
+    }
+
+    /// C has runs along its rows.
     fn run(&self, method: Method) -> Result<()> {
         let (depth, is_packed) = match method {
             Method::InPlace { depth } => (depth, false),
@@ -180,15 +215,15 @@ impl<T: Real> Product<'_, T> {
             !a.has_row_runs() && panels > 1 && a.col_step.unsigned_abs() > 32 && a.rows > ROWS;
         let b_len = if is_packed { depth * width } else { 0 };
         let a_len = if packs_a { depth * PACKED_ROWS } else { 0 };
-        let mut scratch = if a_len + b_len > 0 {
-            Some(Scratch::<T>::new(b_len + a_len)?)
-        } else {
-            None
-        };
-        let (packed_b, packed_a) = scratch
+        let is_written_once = a.cols <= SHALLOW.min(depth) && self.beta == T::ZERO;
+        let streamer = Streamer::if_cold(self.c.is_cold && is_written_once && width >= panel);
+        let len = b_len + a_len + if streamer.is_some() { ROWS * width } else { 0 };
+        let mut scratch = (len > 0).then(|| Scratch::<T>::new(len)).transpose()?;
+        let (packed_b, rest) = scratch
             .as_deref_mut()
             .unwrap_or_default()
             .split_at_mut(b_len);
+        let (packed_a, stage) = rest.split_at_mut(a_len);
 
         for col in (0..b.cols).step_by(width) {
             let cols = col..b.cols.min(col + width);
@@ -205,21 +240,39 @@ impl<T: Real> Product<'_, T> {
                     let rows = row..a.rows.min(row + PACKED_ROWS);
                     let mut a = a.block(rows.clone(), steps.clone());
                     if packs_a {
-                        a = pack_rows(a, packed_a);
+                        a = a.copied_to(packed_a);
                     }
                     let beta = if start == 0 { self.beta } else { T::ONE };
-                    Product {
+                    let product = Product {
                         c: self.c.block(rows, cols.clone()),
                         a,
                         b,
                         beta,
                         ..*self
+                    };
+                    match &streamer {
+                        Some(streamer) => product.stream(panel_step, stage, streamer),
+                        None => product.sweep(panel_step, None),
                     }
-                    .sweep(panel_step, None);
                 }
             }
         }
         Ok(())
+    }
+
+    /// As `sweep`, a strip at a time into `stage`, from where it is streamed.
+    fn stream(&self, panel_step: usize, stage: &mut [T], streamer: &Streamer) {
+        for row in (0..self.c.rows).step_by(ROWS) {
+            let rows = row..self.c.rows.min(row + ROWS);
+            let c = MatrixMut::by_rows(stage, rows.len(), self.c.cols).0;
+            let a = self.a.block(rows.clone(), 0..self.a.cols);
+            Product { c, a, ..*self }.sweep(panel_step, None);
+            for (staged, row) in rows.enumerate() {
+                let (from, to) = (c.at(staged, 0).cast(), self.c.at(row, 0).cast());
+                // SAFETY: each is a whole row of its matrix, and `stage` is borrowed alone.
+                unsafe { streamer.copy_bytes(from, to, c.cols * size_of::<T>()) };
+            }
+        }
     }
 
     /// Runs the micro-kernel over all of C. Panels of B start `panel_step` elements apart.
@@ -232,7 +285,13 @@ impl<T: Real> Product<'_, T> {
             beta,
             kernels,
         } = *self;
-        for row in (0..c.rows).step_by(ROWS) {
+        let mut row = 0;
+        while row < c.rows {
+            // A last strip of few rows would leave the processor waiting for its few sums.
+            let rows = match c.rows - row {
+                left if left > ROWS && left < ROWS + 4 => left.div_ceil(2),
+                left => left.min(ROWS),
+            };
             for (index, col) in (0..c.cols).step_by(kernels.panel).enumerate() {
                 let step = Step {
                     depth: a.cols,
@@ -247,10 +306,11 @@ impl<T: Real> Product<'_, T> {
                     beta,
                     ending: ending.map(|ending| ending.from(row, col, c.row_step)),
                 };
-                let (rows, cols) = (ROWS.min(c.rows - row), kernels.panel.min(c.cols - col));
+                let cols = kernels.panel.min(c.cols - col);
                 // SAFETY: those rows and columns lie within the three matrices.
                 unsafe { (kernels.tile)(&step, rows, cols) };
             }
+            row += rows;
         }
     }
 }
@@ -271,11 +331,4 @@ fn pack_panels<T: Real>(b: Matrix<T>, panel: usize, packed: &mut [T]) {
             unsafe { tile::copy(size_of::<T>(), block.place(), to, block.rows, block.cols) };
         }
     }
-}
-
-fn pack_rows<'a, T: Real>(a: Matrix<T>, packed: &'a mut [T]) -> Matrix<'a, T> {
-    let dense = MatrixMut::by_rows(packed, a.rows, a.cols).0;
-    // SAFETY: both are whole matrices of one shape, and `packed` is borrowed alone.
-    unsafe { tile::copy(size_of::<T>(), a.place(), dense.place(), a.rows, a.cols) };
-    dense
 }

@@ -1,7 +1,7 @@
 //! Ops that pick elements of each lane along the last axis by their rank.
 
 use super::take::checked_indices;
-use crate::cpu::sort::compare;
+use crate::cpu::sort;
 use crate::ops::prelude::*;
 
 /// The positions of the `count` largest or smallest elements of each lane, the most extreme first.
@@ -21,14 +21,7 @@ fn extreme_positions(x: &Tensor, count: usize, largest: bool) -> Result<Tensor> 
                 threads::blocks(&mut output.values_mut::<i64>()?, count, lane * 16, |first, run| {
                     let mut positions = Scratch::<i64>::new(lane)?;
                     for (values, best) in zip(x[first * lane..].chunks(lane), run.chunks_mut(count)) {
-                        let order = |a: &i64, b: &i64| {
-                            let order = compare(&values[*a as usize], &values[*b as usize]);
-                            if largest { order.reverse() } else { order }.then(a.cmp(b))
-                        };
-                        zip(&mut *positions, 0..).for_each(|(position, own)| *position = own);
-                        positions.select_nth_unstable_by(count - 1, order);
-                        best.copy_from_slice(&positions[..count]);
-                        best.sort_unstable_by(order);
+                        sort::extreme_positions(values, largest, best, &mut positions);
                     }
                     Ok(())
                 })

@@ -1,6 +1,6 @@
 //! Sorting and order statistics. NaN sorts after every number.
 
-use crate::cpu::sort::{compare, sort as sort_slice};
+use crate::cpu::sort::{argsort as argsort_slice, sort as sort_slice};
 use crate::ops::prelude::*;
 
 /// Sorts each lane along the last axis, ascending.
@@ -26,13 +26,7 @@ pub fn argsort(x: &Tensor, descending: bool) -> Result<Tensor> {
         with_number!(x.dtype(), T => {
             let (x, lane) = (x.values::<T>()?, lane.get()?);
             threads::rows(&mut output.values_mut::<i64>()?, lane, lane * 64, |index, positions| {
-                let values = &x[index * lane..][..lane];
-                zip(&mut *positions, 0..).for_each(|(position, own)| *position = own);
-                positions.sort_unstable_by(|&a, &b| {
-                    let order = compare(&values[a as usize], &values[b as usize]);
-                    if descending { order.reverse() } else { order }.then(a.cmp(&b))
-                });
-                Ok(())
+                argsort_slice(&x[index * lane..][..lane], descending, positions)
             })
         })
     })

@@ -49,7 +49,7 @@ pub fn take(x: &Tensor, indices: &Tensor, axis: i64) -> Result<Tensor> {
             }
             with_bits!(x.dtype(), T => output.as_bits(|output| {
                 let x = x.bits().values::<T>()?;
-                threads::blocks(&mut output.values_mut::<T>()?, inner, inner + 4, |first, run| {
+                output.write_blocks::<T>(inner, inner + 4, |first, run| {
                     let (mut outer, mut position) = (first / indices.len(), first % indices.len());
                     for row in run.chunks_exact_mut(inner) {
                         let from = &x[(outer * size + indices[position] as usize) * inner..];

@@ -118,11 +118,25 @@ fn remainder<T: Number>(x: T, y: T) -> T {
 #[row(
     name = "Pow",
     legacy = "SCALAR/31 PAIRWISE/4",
+    fallback = [power_by_logarithm(x, y), x.pow(y)],
     grad = [g.mul(x.pow_derivative(y))?, x.gt(0.0)?.select(g.mul(z)?.mul(x.ln()), 0.0)?],
     bp
 )]
 fn pow<T: Number>(x: T, y: T) -> T {
-    x.pow(y)
+    match T::IS_FLOAT {
+        true if y == T::of(2.0) => x.times(x),
+        true => T::of(f64::NAN),
+        false => x.pow(y),
+    }
+}
+
+/// In vector code, and as good as exact for `f32`. NaN for other types and for a base that is not
+/// above 0.
+#[inline(always)]
+fn power_by_logarithm<T: Number>(x: T, y: T) -> T {
+    let is_fit = (T::DTYPE == DType::F32) & (x > T::ZERO);
+    let power = Float::exp(y.to_f64() * Float::ln(x.to_f64()));
+    T::of(if is_fit { power } else { f64::NAN })
 }
 
 #[row(internal, legacy = "SCALAR/32")]

@@ -1,7 +1,8 @@
 //! The gamma function's family. Each is computed in `f64`, and is NaN outside its domain.
 
+use crate::number::polynomial;
 use crate::ops::prelude::*;
-use std::f64::consts::PI;
+use std::f64::consts::{PI, TAU};
 
 /// The Bernoulli numbers B2, B4 and so on.
 const BERNOULLI: [f64; 8] = [
@@ -21,32 +22,63 @@ const SHIFT: u32 = 12;
 /// Series and fractions need terms in proportion to the root of their parameters.
 const MOST_TERMS: u32 = 100_000;
 
-#[row(grad = [g.mul(x.digamma())?])]
+/// B2k / (2k (2k - 1)): the series in 1 / x^2 of Stirling's formula.
+const STIRLING: [f64; 8] = {
+    let (mut series, mut k) = (BERNOULLI, 0);
+    while k < series.len() {
+        series[k] /= ((2 * k + 2) * (2 * k + 1)) as f64;
+        k += 1;
+    }
+    series
+};
+
+/// Stirling's formula leaves an error near 1e-14, which near the zeros only `f32` can hide.
+#[row(fallback = [x.through(libm::lgamma)], grad = [g.mul(x.digamma())?])]
 fn lgamma<T: Float>(x: T) -> T {
-    x.through(libm::lgamma)
+    let (given, is_single) = (x.to_f64(), T::DTYPE == DType::F32);
+    let (mut x, mut skipped) = (given, 1.0);
+    for _ in 0..SHIFT {
+        if x < f64::from(SHIFT) {
+            (x, skipped) = (x + 1.0, skipped * x);
+        }
+    }
+    let series = polynomial::<f64, 8>(&STIRLING, 1.0 / (x * x)) / x;
+    let value = (x - 0.5) * (Float::ln(x) - 1.0) + (0.5 * TAU.ln() - 0.5) + series;
+    let value = value - Float::ln(skipped);
+    let is_fit = (given >= f64::from(SHIFT)) | (is_single & (given > 0.0) & (value.abs() > 1e-6));
+    T::of(if is_fit { value } else { f64::NAN })
+}
+
+/// For x above 0, in vector code.
+#[inline(always)]
+fn positive_psi(mut x: f64) -> f64 {
+    let mut skipped = 0.0;
+    for _ in 0..SHIFT {
+        (x, skipped) = (x + 1.0, skipped + 1.0 / x);
+    }
+    let (inverse_square, mut tail) = (1.0 / (x * x), 0.0);
+    for k in (0..BERNOULLI.len()).rev() {
+        tail = (tail + BERNOULLI[k] / (2 * k + 2) as f64) * inverse_square;
+    }
+    Float::ln(x) - 0.5 / x - tail - skipped
 }
 
 fn psi(x: f64) -> f64 {
-    if x <= 0.0 {
-        let reflected = psi(1.0 - x) - PI / (PI * x.fract()).tan();
-        return if x == x.floor() {
-            f64::INFINITY
-        } else {
-            reflected
-        };
+    match x {
+        _ if x > 0.0 => positive_psi(x),
+        _ if x == x.floor() => f64::INFINITY,
+        _ => positive_psi(1.0 - x) - PI / (PI * x.fract()).tan(),
     }
-    let skipped: f64 = (0..SHIFT).map(|k| 1.0 / (x + f64::from(k))).sum();
-    let x = x + f64::from(SHIFT);
-    let tail: f64 = zip(1.., BERNOULLI)
-        .map(|(k, b)| b / (f64::from(2 * k) * x.powi(2 * k)))
-        .sum();
-    x.ln() - 0.5 / x - tail - skipped
 }
 
 /// Infinity at the poles, as on stock.
-#[row(grad = [g.mul(1.0.beside(x)?.polygamma(x))?])]
+#[row(fallback = [x.through(psi)], grad = [g.mul(1.0.beside(x)?.polygamma(x))?])]
 fn digamma<T: Float>(x: T) -> T {
-    x.through(psi)
+    T::of(if x > T::ZERO {
+        positive_psi(x.to_f64())
+    } else {
+        f64::NAN
+    })
 }
 
 /// The sum of (q + k)^-s over k from 0, by Euler and Maclaurin's formula.

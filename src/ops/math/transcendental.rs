@@ -1,7 +1,8 @@
 //! Roots, exponentials, logarithms and trigonometry.
 
-use crate::number::polynomial;
+use crate::number::{polynomial, truncated};
 use crate::ops::prelude::*;
+use crate::trigonometry::{angle, sin_cos};
 use std::f64::consts::FRAC_2_SQRT_PI;
 
 #[row(internal, legacy = "TRANSFORM_FLOAT/1", grad = [g.div(z)?.mul(0.5)?])]
@@ -45,47 +46,55 @@ fn x_ln_x<T: Float>(x: T) -> T {
     if x == T::ZERO { x } else { x * x.ln() }
 }
 
-#[row(internal, legacy = "TRANSFORM_STRICT/27", grad = [g.mul(x.cos())?])]
+#[row(internal, legacy = "TRANSFORM_STRICT/27", fallback = [x.through(f64::sin)], grad = [g.mul(x.cos())?])]
 fn sin<T: Float>(x: T) -> T {
-    x.through(f64::sin)
+    sin_cos(x).0
 }
 
-#[row(internal, legacy = "TRANSFORM_STRICT/22", grad = [g.mul(x.sin())?.neg()?])]
+#[row(internal, legacy = "TRANSFORM_STRICT/22", fallback = [x.through(f64::cos)], grad = [g.mul(x.sin())?.neg()?])]
 fn cos<T: Float>(x: T) -> T {
-    x.through(f64::cos)
+    sin_cos(x).1
 }
 
-#[row(internal, legacy = "TRANSFORM_STRICT/41", grad = [g.mul(x.tan_derivative())?])]
+#[row(internal, legacy = "TRANSFORM_STRICT/41", fallback = [x.through(f64::tan)], grad = [g.mul(x.tan_derivative())?])]
 fn tan<T: Float>(x: T) -> T {
-    x.through(f64::tan)
+    let (sin, cos) = sin_cos(x);
+    sin / cos
 }
 
-#[row(internal, legacy = "TRANSFORM_STRICT/8")]
+#[row(internal, legacy = "TRANSFORM_STRICT/8", fallback = [x.through(|x| x.cos().powi(-2))])]
 fn tan_derivative<T: Float>(x: T) -> T {
-    x.through(|x| x.cos().powi(-2))
+    T::ONE / (cos(x) * cos(x))
+}
+
+/// The root of 1 - x^2, without its cancellation.
+#[inline(always)]
+fn other_side<T: Float>(x: T) -> T {
+    ((T::ONE - x) * (T::ONE + x)).sqrt()
 }
 
 #[row(internal, legacy = "TRANSFORM_STRICT/31", grad = [g.mul(x.square()?.one_minus()?.rsqrt())?])]
 fn asin<T: Float>(x: T) -> T {
-    x.through(f64::asin)
+    angle(x, other_side(x))
 }
 
 #[row(internal, legacy = "TRANSFORM_STRICT/30", grad = [g.mul(x.square()?.one_minus()?.rsqrt())?.neg()?])]
 fn acos<T: Float>(x: T) -> T {
-    x.through(f64::acos)
+    angle(other_side(x), x)
 }
 
-#[row(internal, legacy = "TRANSFORM_STRICT/32", grad = [g.div(x.square()?.add(1.0))?])]
+#[row(internal, legacy = "TRANSFORM_STRICT/32", fallback = [x.through(f64::atan)], grad = [g.div(x.square()?.add(1.0))?])]
 fn atan<T: Float>(x: T) -> T {
-    x.through(f64::atan)
+    angle(x, T::ONE)
 }
 
 #[row(
     name = "tf_atan2",
+    fallback = [y.through(|y| y.atan2(x.to_f64()))],
     grad = [g.mul(x)?.div(x.square()?.add(y.square()))?, g.mul(y)?.div(x.square()?.add(y.square()))?.neg()?]
 )]
 fn atan2<T: Float>(y: T, x: T) -> T {
-    y.through(|y| y.atan2(x.to_f64()))
+    angle(y, x)
 }
 
 #[row(internal, legacy = "TRANSFORM_STRICT/39", grad = [g.mul(x.cosh())?])]
@@ -109,14 +118,23 @@ fn cosh<T: Float>(x: T) -> T {
     T::of(0.5) * half * half + T::of(0.5) / (half * half)
 }
 
-#[row(internal, legacy = "TRANSFORM_STRICT/47", grad = [g.mul(x.square()?.add(1.0)?.rsqrt())?])]
+#[row(internal, legacy = "TRANSFORM_STRICT/47", fallback = [x.through(libm::asinh)], grad = [g.mul(x.square()?.add(1.0)?.rsqrt())?])]
 fn asinh<T: Float>(x: T) -> T {
-    x.through(libm::asinh)
+    let size = x.abs();
+    let excess = size * size / (T::ONE + (T::ONE + size * size).sqrt());
+    (size + excess).ln_1p().copysign(x)
 }
 
-#[row(internal, legacy = "TRANSFORM_STRICT/46", grad = [g.mul(x.square()?.sub(1.0)?.rsqrt())?])]
+#[row(internal, legacy = "TRANSFORM_STRICT/46", fallback = [x.through(|x| if x < 1.0 { f64::NAN } else { libm::acosh(x) })], grad = [g.mul(x.square()?.sub(1.0)?.rsqrt())?])]
 fn acosh<T: Float>(x: T) -> T {
-    x.through(|x| if x < 1.0 { f64::NAN } else { libm::acosh(x) })
+    let excess = x - T::ONE;
+    let root = (excess * (x + T::ONE)).sqrt();
+    let is_ordinary = (x >= T::ONE) & (root < T::HIGHEST);
+    if is_ordinary {
+        (excess + root).ln_1p()
+    } else {
+        T::of(f64::NAN)
+    }
 }
 
 #[row(internal, legacy = "TRANSFORM_STRICT/52", grad = [g.div(x.square()?.one_minus())?])]
@@ -127,11 +145,8 @@ fn atanh<T: Float>(x: T) -> T {
 
 #[row(internal, legacy = "TRANSFORM_STRICT/45", grad = [g.mul(x.square()?.neg()?.exp())?.mul(FRAC_2_SQRT_PI)?])]
 fn erf<T: Float>(x: T) -> T {
-    if T::DTYPE == DType::F64 {
-        return x.through(libm::erf);
-    }
-    let near_zero = x * polynomial::<T, 7>(&ERF_SERIES, x * x);
-    let beyond = (T::ONE - single_erfc(x.abs())).copysign(x);
+    let near_zero = x * truncated::<T, 7, 13>(&ERF_SERIES, x * x);
+    let beyond = (T::ONE - upper_tail(x.abs())).copysign(x);
     if x.abs() < T::of(0.6) {
         near_zero
     } else {
@@ -141,16 +156,13 @@ fn erf<T: Float>(x: T) -> T {
 
 #[row(internal, legacy = "TRANSFORM_STRICT/50", grad = [g.mul(x.square()?.neg()?.exp())?.mul(-FRAC_2_SQRT_PI)?])]
 fn erfc<T: Float>(x: T) -> T {
-    if T::DTYPE == DType::F64 {
-        return x.through(libm::erfc);
-    }
-    let tail = single_erfc(x.abs());
+    let tail = upper_tail(x.abs());
     if x < T::ZERO { T::of(2.0) - tail } else { tail }
 }
 
 /// The Taylor series of erf(x) / x in x^2.
-const ERF_SERIES: [f64; 7] = {
-    let (mut series, mut term, mut k) = ([0.0; 7], FRAC_2_SQRT_PI, 0);
+const ERF_SERIES: [f64; 13] = {
+    let (mut series, mut term, mut k) = ([0.0; 13], FRAC_2_SQRT_PI, 0);
     while k < series.len() {
         series[k] = term / (2 * k + 1) as f64;
         k += 1;
@@ -174,13 +186,46 @@ const ERFC_FIT: [f64; 10] = [
     1.204861000e-02,
 ];
 
-/// erfc of a number that is not negative, to the precision of a float, in vector code.
+/// The same for `f64`: the polynomial through 25 Chebyshev points, for x up to 27.5.
+const DOUBLE_ERFC_FIT: [f64; 25] = [
+    0.5107913526210115,
+    0.6871606844138107,
+    0.5589441851120948,
+    0.14576892602743483,
+    -0.17208529511239237,
+    -0.10366696107169865,
+    0.09889958556868021,
+    0.05358694717287577,
+    -0.08487339291095043,
+    -0.008799056572002825,
+    0.0739685660861522,
+    -0.03496917993940665,
+    -0.044425257104217915,
+    0.06604152332118429,
+    -0.009330933327559352,
+    -0.059793342586349864,
+    0.06658655354722096,
+    0.00037508648580946905,
+    -0.08102878340092395,
+    0.08374792476410926,
+    0.024334817287484347,
+    -0.1172200346976607,
+    0.05028829418904288,
+    0.062486123124623524,
+    -0.04917087410199445,
+];
+
+/// erfc of a number that is not negative.
 #[inline(always)]
-fn single_erfc<T: Float>(x: T) -> T {
-    let x = x.at_most(T::of(10.5));
+fn upper_tail<T: Float>(x: T) -> T {
+    let is_double = T::DTYPE == DType::F64;
+    let x = x.at_most(T::of(if is_double { 27.5 } else { 10.5 }));
     let t = T::of(2.0) / (T::of(2.0) + x);
     // The square of the leading bits is exact, so the exponential does not magnify its rounding.
     let leading = (x * T::of(64.0)).floor() / T::of(64.0);
-    let scaled = t * polynomial::<T, 10>(&ERFC_FIT, t - T::of(0.5));
+    let scaled = t * match is_double {
+        true => polynomial::<T, 25>(&DOUBLE_ERFC_FIT, t - T::of(0.5)),
+        false => polynomial::<T, 10>(&ERFC_FIT, t - T::of(0.5)),
+    };
     scaled * ((leading - x) * (leading + x)).exp() * (-leading * leading).exp()
 }

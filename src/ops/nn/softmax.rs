@@ -3,15 +3,25 @@
 use crate::cpu::reduce::Fold;
 use crate::ops::prelude::*;
 
-/// Along the last axis, a lane at a time, so that the three passes stay in the cache.
 #[op(internal, grad = [g.sub(g.dot(z, Over::axis(-1).keep()))?.mul(z)?])]
 fn softmax_of_lanes(x: &Tensor) -> Result<Tensor> {
+    by_lanes(x, false)
+}
+
+#[op(internal, grad = [g.sub(z.exp()?.mul(g.sum(Over::axis(-1).keep())))?])]
+fn log_softmax_of_lanes(x: &Tensor) -> Result<Tensor> {
+    by_lanes(x, true)
+}
+
+/// Along the last axis, a lane at a time, so that the passes stay in the cache.
+fn by_lanes(x: &Tensor, is_logarithm: bool) -> Result<Tensor> {
     let (dtype, lane) = (x.dtype().or_float(), x.dim(-1)?);
     kernel(Spec::new(dtype, x.dims()), |output| {
         with_float!(dtype, T => {
             let (x, lane) = (x.values::<T>()?, lane.get()?);
-            threads::blocks(&mut output.values_mut::<T>()?, lane, 4 * lane + 32, |first, shares| {
-                simd::run(#[inline(always)] || normalise(&x[first * lane..][..shares.len()], shares, lane));
+            output.write_blocks::<T>(lane, 4 * lane + 32, |first, shares| {
+                let x = &x[first * lane..][..shares.len()];
+                simd::run(#[inline(always)] || normalise(x, shares, lane, is_logarithm));
                 Ok(())
             })
         })
@@ -19,7 +29,7 @@ fn softmax_of_lanes(x: &Tensor) -> Result<Tensor> {
 }
 
 #[inline(always)]
-fn normalise<T: Float>(x: &[T], shares: &mut [T], lane: usize) {
+fn normalise<T: Float>(x: &[T], shares: &mut [T], lane: usize, is_logarithm: bool) {
     // Short lanes go in groups, so that the exponential still runs on whole vectors.
     let group = lane * (1024 / lane).max(1);
     for (x, shares) in zip(x.chunks(group), shares.chunks_mut(group)) {
@@ -33,10 +43,18 @@ fn normalise<T: Float>(x: &[T], shares: &mut [T], lane: usize) {
         for share in &mut *shares {
             *share = share.exp();
         }
-        for shares in shares.chunks_exact_mut(lane) {
-            let scale = T::of(1.0 / Fold::Sum.slice(shares).to_f64());
-            for share in shares {
-                *share *= scale;
+        for (x, shares) in zip(x.chunks_exact(lane), shares.chunks_exact_mut(lane)) {
+            let total = Fold::Sum.slice(shares).to_f64();
+            if is_logarithm {
+                let (largest, logarithm) = (Fold::Max.slice(x).cast(), T::of(total.ln()));
+                for (share, &x) in zip(shares, x) {
+                    *share = x - largest - logarithm;
+                }
+            } else {
+                let scale = T::of(1.0 / total);
+                for share in shares {
+                    *share *= scale;
+                }
             }
         }
     }
@@ -54,6 +72,9 @@ pub fn softmax(x: &Tensor, #[default(-1)] axis: i64) -> Result<Tensor> {
 
 #[op(method, bp)]
 pub fn log_softmax(x: &Tensor, #[default(-1)] axis: i64) -> Result<Tensor> {
+    if x.dtype().is_float() && x.rank() > 0 && x.axis(axis)? == x.rank() - 1 {
+        return log_softmax_of_lanes(x);
+    }
     let over = Over::axis(axis).keep();
     let shifted = x.sub(x.max(over)?.stop_gradient())?;
     shifted

@@ -32,10 +32,20 @@ macro_rules! step {
     }};
 }
 
-/// An exponential moving average.
+/// An exponential moving average. Without a gradient it would decay to a subnormal number and stay
+/// there, where arithmetic is many times slower, so it ends at 0.
 #[inline(always)]
 fn blend<T: Float>(old: T, new: T, decay: T) -> T {
-    old * decay + new * (T::ONE - decay)
+    let average = old * decay + new * (T::ONE - decay);
+    let least = match T::DTYPE {
+        DType::F32 => f32::MIN_POSITIVE.into(),
+        _ => f64::MIN_POSITIVE,
+    };
+    if average.abs() < T::of(least) {
+        T::ZERO
+    } else {
+        average
+    }
 }
 
 /// The weight that an average which started at zero has given to real values.

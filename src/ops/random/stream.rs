@@ -21,7 +21,7 @@ pub(super) fn fill<T: Float>(
     }
     kernel(Spec::new(T::DTYPE, like.dims()), |output| {
         let stream = next_stream(output.len());
-        threads::blocks(&mut output.values_mut::<T>()?, 1, 8, |first, values| {
+        output.write_blocks::<T>(1, 8, |first, values| {
             simd::run(
                 #[inline(always)]
                 || {
@@ -51,10 +51,9 @@ pub fn uniform_like(
 /// Of each pair of normal values, one goes to the first half and one to the second.
 #[inline(always)]
 fn normal<T: Float>(stream: Stream, index: usize, half: usize) -> T {
-    match index.checked_sub(half) {
-        None => stream.normal_pair(index, index + half).0,
-        Some(first) => stream.normal_pair(first, index).1,
-    }
+    let first = if index < half { index } else { index - half };
+    let (earlier, later) = stream.normal_pair(first, first + half);
+    if index < half { earlier } else { later }
 }
 
 fn half_of(like: &Tensor) -> usize {
@@ -65,7 +64,9 @@ fn half_of(like: &Tensor) -> usize {
 #[op(internal, grad = [])]
 pub fn normal_like(like: &Tensor) -> Result<Tensor> {
     let half = half_of(like);
-    with_float!(like.dtype(), T => fill(like, move |stream, index| normal::<T>(stream, index, half)))
+    with_float!(like.dtype(), T => {
+        fill(like, #[inline(always)] move |stream, index| normal::<T>(stream, index, half))
+    })
 }
 
 /// Standard normal floats within two deviations. As on libnd4j, one that falls outside is

@@ -4,7 +4,6 @@ use super::fold::Pass;
 use crate::cpu::simd;
 use crate::ops::math::arithmetic::{DISTANCE, MUL, SQUARED_DIFFERENCE};
 use crate::ops::prelude::*;
-use std::iter::zip;
 
 /// A result's gradient, in a shape that broadcasts against both operands.
 fn spread(gradient: &Tensor, x: &Tensor, y: &Tensor, over: Over) -> Result<Tensor> {
@@ -44,54 +43,56 @@ fn over_product<T: Float>(dividend: T, x: T, y: T) -> T {
 /// Past this length, three reductions on the pool beat one pass on this thread.
 const LONGEST_ONE_PASS: usize = 1 << 14;
 
-/// The cosine of two whole `FLOAT` arrays, such as word vectors, in one pass with wide sums.
+/// The cosine of two whole arrays of floats, such as word vectors, in one pass with wide sums.
 #[op(internal, primitive)]
 fn whole_cosine(x: &Tensor, y: &Tensor, over: Over) -> Result<Tensor> {
-    const LANES: usize = 8;
-    let dims = over.reduce_dims(x.dims())?;
+    let (dtype, dims) = (x.float_type("a vector")?, over.reduce_dims(x.dims())?);
     ensure!(
         x.count().agrees(y.count()) && dims.iter().all(|size| size.agrees(1)),
         "wanted two arrays of one length, reduced whole, got shapes {:?} and {:?}",
         x.dims(),
         y.dims()
     );
-    kernel(Spec::new(DType::F32, dims), |output| {
-        let (x, y) = (x.values::<f32>()?, y.values::<f32>()?);
-        let ((xs, x_rest), (ys, y_rest)) = (x.as_chunks::<LANES>(), y.as_chunks::<LANES>());
-        let [dot, x_square, y_square] = simd::run(
-            #[inline(always)]
-            || {
-                let mut sums = [[0.0; LANES]; 3];
-                let mut add = |x: &[f32], y: &[f32]| {
-                    for (lane, (&x, &y)) in zip(x, y).enumerate() {
-                        let (x, y) = (f64::from(x), f64::from(y));
-                        sums[0][lane] += x * y;
-                        sums[1][lane] += x * x;
-                        sums[2][lane] += y * y;
-                    }
-                };
-                for (x, y) in zip(xs, ys) {
-                    add(x, y);
-                }
-                add(x_rest, y_rest);
-                sums.map(|lanes| lanes.iter().sum::<f64>())
-            },
-        );
-        output
-            .slice_mut()
-            .fill((dot / (x_square * y_square).sqrt()) as f32);
-        Ok(())
+    kernel(Spec { dtype, dims }, |output| {
+        let [dot, x_square, y_square] =
+            with_float!(dtype, T => products::<T>(&x.values()?, &y.values()?));
+        output.fill(dot / x_square.sqrt() / y_square.sqrt())
     })
+}
+
+/// The sums of x y, x x and y y.
+fn products<T: Float>(x: &[T], y: &[T]) -> [f64; 3] {
+    const LANES: usize = 16;
+    let ((xs, x_rest), (ys, y_rest)) = (x.as_chunks::<LANES>(), y.as_chunks::<LANES>());
+    let padded = |rest: &[T]| std::array::from_fn(|lane| *rest.get(lane).unwrap_or(&T::ZERO));
+    let last = (&padded(x_rest), &padded(y_rest));
+    let sums = simd::run(
+        #[inline(always)]
+        || {
+            let [mut dot, mut x_square, mut y_square] = [[0.0; LANES]; 3];
+            for index in 0..=xs.len() {
+                let (x, y) = xs.get(index).zip(ys.get(index)).unwrap_or(last);
+                for lane in 0..LANES {
+                    let (x, y) = (x[lane].to_f64(), y[lane].to_f64());
+                    dot[lane] += x * y;
+                    x_square[lane] += x * x;
+                    y_square[lane] += y * y;
+                }
+            }
+            [dot, x_square, y_square]
+        },
+    );
+    sums.map(|lanes| lanes.iter().sum())
 }
 
 #[op(internal, legacy = "REDUCE3/2")]
 fn cosine_similarity(x: &Tensor, y: &Tensor, over: Over) -> Result<Tensor> {
     let is_short = |x: &Tensor| {
-        x.dtype() == DType::F32
+        x.dtype().is_float()
             && x.array()
                 .is_ok_and(|x| (1..=LONGEST_ONE_PASS).contains(&x.len()))
     };
-    if is_short(x) && is_short(y) && x.dims() == y.dims() && over.count(x)? == x.count() {
+    if is_short(x) && is_short(y) && x.spec() == y.spec() && over.count(x)? == x.count() {
         return whole_cosine(x, y, over);
     }
     let both = Dim::broadcast(x.dims(), y.dims())?;

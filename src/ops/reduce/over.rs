@@ -93,10 +93,9 @@ impl Over {
 
     /// How many elements of x meet in one result.
     pub fn count(self, x: &Tensor) -> Result<Dim> {
-        Ok(self
-            .resolve(x)?
-            .iter()
-            .fold(Dim::ONE, |count, &axis| count * x.dims()[axis as usize]))
+        let has = self.test(x.rank())?;
+        let reduced = zip(0.., x.dims()).filter(|(axis, _)| has(*axis));
+        Ok(reduced.fold(Dim::ONE, |count, (_, &size)| count * size))
     }
 
     /// Gives a result of reducing x its axes back, so that it broadcasts against x.

@@ -29,12 +29,7 @@ fn output_dims(images: &[Dim], weights: &[Dim], window: Window, groups: usize) -
 
 fn plan(images: &[usize], outputs: &[usize], window: Window, groups: usize) -> Convolution {
     let geometry = window.geometry(images, outputs);
-    Convolution {
-        geometry,
-        groups,
-        channels: images[1] / groups,
-        filters: outputs[1] / groups,
-    }
+    Convolution::new(geometry, groups, images[1] / groups, outputs[1] / groups)
 }
 
 fn float_result(x: &Tensor, y: &Tensor) -> DType {
@@ -65,7 +60,7 @@ pub fn convolve(
         let plan = plan(x.sizes()?, output.sizes(), window, groups);
         with_float!(dtype, T => {
             let bias = bias.map(Tensor::values::<T>).transpose()?;
-            plan.forward(&x.values()?, &weights.values()?, bias.as_deref(), &mut output.values_mut()?)
+            plan.forward(&x.values()?, weights.array()?, bias.as_deref(), &mut output.values_mut()?)
         })
     })
 }
@@ -86,7 +81,7 @@ pub fn convolve_back(
     let dtype = float_result(outputs, weights);
     kernel(Spec::new(dtype, like.dims()), |images| {
         let plan = plan(images.sizes(), outputs.sizes()?, window, groups);
-        with_float!(dtype, T => plan.backward::<T>(&outputs.values()?, &weights.values()?, &mut images.values_mut()?))
+        with_float!(dtype, T => plan.backward::<T>(&outputs.values()?, weights.array()?, &mut images.values_mut()?))
     })
 }
 
@@ -101,10 +96,7 @@ fn weight_gradient(x: &Tensor, outputs: &Tensor, window: Window, groups: usize) 
     let dtype = float_result(x, outputs);
     kernel(Spec { dtype, dims }, |weights| {
         let plan = plan(x.sizes()?, outputs.sizes()?, window, groups);
-        let sizes = [groups, plan.channels * plan.geometry.taps(), plan.filters];
-        let mut totals = Output::new(dtype.computed(), &sizes)?;
-        with_float!(dtype, T => plan.weight_gradient::<T>(&x.values()?, &outputs.values()?, totals.slice_mut())?);
-        weights.assign(&totals.permuted(&[0, 2, 1]).reshaped(weights.sizes())?)
+        with_float!(dtype, T => plan.weight_gradient::<T>(&x.values()?, &outputs.values()?, weights))
     })
 }
 

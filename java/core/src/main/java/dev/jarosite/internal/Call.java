@@ -1,15 +1,14 @@
 package dev.jarosite.internal;
 
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
-import java.util.Arrays;
+import java.nio.LongBuffer;
 
 /**
  * Builds and runs one call of an op, in the frame that {@code docs/native-interface.md} describes.
  *
- * <p>Each thread has one instance, so a call allocates nothing, and the thread must not begin
- * another between {@link #begin} and {@link #execute}. Operands are pinned only while the engine
- * runs: a call that is abandoned half built needs no clean-up.
+ * <p>Each thread has one frame, so it must not begin another call between {@link #begin} and {@link
+ * #execute}. Operands are pinned only while the engine runs: a call that is abandoned half built
+ * needs no clean-up. A call is a new object because storing its operands in an old one would cost
+ * the collector's barrier.
  */
 public final class Call {
   private static final int INPUT = 1;
@@ -19,27 +18,26 @@ public final class Call {
   private static final int BOOLEAN = 5;
   private static final int TYPE = 6;
 
+  private static final long COLD = 1L << 32;
+
   private static final int HEADER_WORDS = 3;
-  private static final int FIRST_CAPACITY_WORDS = 256;
-  private static final int SCRATCH_WORDS = 8;
-  private static final int SPENT = -1;
   private static final long[] RANK_0 = {};
-  private static final ThreadLocal<Call> CURRENT = ThreadLocal.withInitial(Call::new);
 
-  /** Holds rank-0 operands that have no array. The first word is the output. */
-  private final Memory scratch = Memory.allocate((long) SCRATCH_WORDS * Long.BYTES, true);
+  private final Frame frame = Frame.ofThisThread();
+  private final int turn = ++frame.turn;
+  private final boolean changesInputs;
+  private int words = HEADER_WORDS;
+  private int scratchWords = 1;
 
-  private Memory frameMemory;
-  private ByteBuffer frame;
-  private int words = SPENT;
-  private int scratchWords;
-  private Memory[] operands = new Memory[16];
-  private boolean[] isWritten = new boolean[16];
-  private int operandCount;
-  private boolean changesInputs;
+  /** Those that are read fill the array from the front, and those that are written from the end. */
+  private Memory[] operands = new Memory[4];
 
-  private Call() {
-    allocateFrame(FIRST_CAPACITY_WORDS);
+  private int read;
+  private int written;
+
+  private Call(long index, boolean changesInputs) {
+    this.changesInputs = changesInputs;
+    frame.words(HEADER_WORDS).put(0, index).put(1, 0).put(2, 0);
   }
 
   /**
@@ -48,27 +46,17 @@ public final class Call {
    * @throws UnsupportedOperationException if the engine lacks the op
    */
   public static Call begin(Op op) {
-    return begin(op.index(), op.changesInputs());
+    return new Call(op.index(), op.changesInputs());
   }
 
   /** Starts a frame that names no op, to carry inputs for {@link #passTo}. */
   static Call beginInputs() {
-    return begin(0, false);
-  }
-
-  private static Call begin(long index, boolean changesInputs) {
-    Call call = CURRENT.get();
-    call.forgetOperands();
-    call.frame.putLong(0, index);
-    call.words = HEADER_WORDS;
-    call.scratchWords = 1;
-    call.changesInputs = changesInputs;
-    return call.random(0, 0);
+    return new Call(0, false);
   }
 
   /** Sets the state of the random stream. */
   public Call random(long root, long node) {
-    frame.putLong(Long.BYTES, root).putLong(2 * Long.BYTES, node);
+    reserve(0).put(1, root).put(2, node);
     return this;
   }
 
@@ -98,8 +86,8 @@ public final class Call {
   /** Adds a rank-0 input, given the bits of its element. */
   public Call scalarInput(ElementType type, long bits) {
     long offset = (long) scratchWords++ * Long.BYTES;
-    scratch.putBits(offset, type.width(), bits);
-    return array(INPUT, type, scratch, offset, RANK_0, RANK_0);
+    frame.scratch.putBits(offset, type.width(), bits);
+    return array(INPUT, type, frame.scratch, offset, RANK_0, RANK_0);
   }
 
   /** Adds an integer argument. */
@@ -124,22 +112,13 @@ public final class Call {
 
   /** Runs the op. Returns the buffers of its UTF-8 outputs in order, or null if it has none. */
   public byte[][] execute() {
-    int length = finish();
-    int pinned = 0;
-    try {
-      for (; pinned < operandCount; pinned++) {
-        operands[pinned].pin();
-      }
-      return NativeOps.execute(frameMemory.address(), length);
-    } finally {
-      unpin(pinned);
-    }
+    return passTo(NativeOps::execute);
   }
 
   /** Runs an op whose only output has one element, and returns that element's bits. */
   public long executeForScalar(ElementType type) {
-    array(OUTPUT, type, scratch, 0, RANK_0, RANK_0).execute();
-    return scratch.getBits(0, type.width());
+    array(OUTPUT, type, frame.scratch, 0, RANK_0, RANK_0).execute();
+    return frame.scratch.getBits(0, type.width());
   }
 
   /** Returns type code, rank and sizes for each output that the op would have, end to end. */
@@ -154,26 +133,37 @@ public final class Call {
 
   /** Ends the frame and hands it over, with its operands pinned. */
   <R> R passTo(Receiver<R> receiver) {
-    int length = finish();
+    reserve(0);
+    frame.turn++;
     int pinned = 0;
     try {
-      for (; pinned < operandCount; pinned++) {
-        operands[pinned].pin();
+      for (; pinned < operands.length; pinned++) {
+        if (operands[pinned] != null) {
+          operands[pinned].pin();
+        }
       }
-      return receiver.receive(frameMemory.address(), length);
+      return receiver.receive(frame.address(), words);
+    } catch (OutOfMemoryError e) {
+      // The op may have written already, so it cannot be run again. But the next may find room.
+      Reclaimer.collect();
+      throw e;
     } finally {
-      unpin(pinned);
+      for (int i = 0; i < pinned; i++) {
+        if (operands[i] != null) {
+          operands[i].unpin(i >= read);
+        }
+      }
     }
   }
 
-  /** Returns the random stream's root as the last call left it. */
+  /** Returns the random stream's root as this call left it. */
   public long randomRoot() {
-    return frame.getLong(Long.BYTES);
+    return frame.words(HEADER_WORDS).get(1);
   }
 
-  /** Returns the random stream's node as the last call left it. */
+  /** Returns the random stream's node as this call left it. */
   public long randomNode() {
-    return frame.getLong(2 * Long.BYTES);
+    return frame.words(HEADER_WORDS).get(2);
   }
 
   private Call array(
@@ -182,83 +172,45 @@ public final class Call {
     if (strides.length != rank) {
       throw new IllegalArgumentException("wanted " + rank + " strides, got " + strides.length);
     }
+    long tag = role | (type.code() << 8) | ((long) rank << 16);
     long address = 0;
     long bytes = 0;
     if (memory != null) {
       memory.checkRange(offset, 0);
       remember(memory, role == OUTPUT || changesInputs);
+      tag |= role == OUTPUT && memory.isCold() ? COLD : 0;
       address = memory.address() + offset;
       bytes = memory.size() - offset;
     }
-    int at = reserve(3 + 2 * rank);
-    ByteBuffer out = frame;
-    out.putLong(at, role | (type.code() << 8) | ((long) rank << 16));
-    out.putLong(at + Long.BYTES, address);
-    out.putLong(at + 2 * Long.BYTES, bytes);
+    int at = words + 3;
+    LongBuffer out = reserve(3 + 2 * rank).put(at - 3, tag).put(at - 2, address).put(at - 1, bytes);
     for (int axis = 0; axis < rank; axis++) {
-      out.putLong(at + (3 + axis) * Long.BYTES, shape[axis]);
-      out.putLong(at + (3 + rank + axis) * Long.BYTES, strides[axis]);
+      out.put(at + axis, shape[axis]).put(at + rank + axis, strides[axis]);
     }
     return this;
   }
 
   private Call pair(long first, long second) {
-    int at = reserve(2);
-    frame.putLong(at, first).putLong(at + Long.BYTES, second);
+    reserve(2).put(words - 2, first).put(words - 1, second);
     return this;
   }
 
-  /** Returns the byte position of so many more words. */
-  private int reserve(int count) {
-    checkBuilding();
-    int start = words;
-    words += count;
-    if (words > frame.capacity() / Long.BYTES) {
-      Memory old = frameMemory;
-      allocateFrame(Math.multiplyExact(words, 2));
-      frameMemory.copyFrom(0, old, 0, old.size());
-    }
-    return start * Long.BYTES;
-  }
-
-  private void allocateFrame(int capacityWords) {
-    int bytes = Math.multiplyExact(capacityWords, Long.BYTES);
-    frameMemory = Memory.allocateUncounted(bytes);
-    frame = NativeOps.window(frameMemory.address(), bytes).order(ByteOrder.nativeOrder());
-  }
-
-  private void remember(Memory memory, boolean written) {
-    if (operandCount == operands.length) {
-      operands = Arrays.copyOf(operands, 2 * operandCount);
-      isWritten = Arrays.copyOf(isWritten, 2 * operandCount);
-    }
-    operands[operandCount] = memory;
-    isWritten[operandCount++] = written;
-  }
-
-  private int finish() {
-    checkBuilding();
-    int length = words;
-    words = SPENT;
-    return length;
-  }
-
-  private void checkBuilding() {
-    if (words == SPENT) {
+  /** Adds so many words to the call, and returns all. */
+  private LongBuffer reserve(int count) {
+    if (turn != frame.turn) {
       throw new IllegalStateException("this call has run already, or another has replaced it");
     }
+    words += count;
+    return frame.words(words);
   }
 
-  private void unpin(int pinned) {
-    for (int i = 0; i < pinned; i++) {
-      operands[i].unpin(isWritten[i]);
+  private void remember(Memory memory, boolean isWritten) {
+    if (read + written == operands.length) {
+      Memory[] more = new Memory[2 * operands.length];
+      System.arraycopy(operands, 0, more, 0, read);
+      System.arraycopy(operands, read, more, more.length - written, written);
+      operands = more;
     }
-    forgetOperands();
-  }
-
-  private void forgetOperands() {
-    while (operandCount > 0) {
-      operands[--operandCount] = null;
-    }
+    operands[isWritten ? operands.length - ++written : read++] = memory;
   }
 }

@@ -15,13 +15,15 @@ final class CollectionBudget {
 
   /**
    * What first touching memory can cost in a virtual machine. The budget doubles only once
-   * collections have wasted as much as the new pages will, so a short burst stays small.
+   * collections have wasted as much as the new pages will, so a short burst stays small. By the
+   * same reckoning a short lull does not shrink it.
    */
   private static final double FRESH_NANOS_PER_BYTE = 1;
 
   private final MemoryLimit limit;
   private long budget = SMALLEST;
   private double wastedNanos;
+  private double sparedNanos;
   private long lastCollectionEnd = System.nanoTime();
 
   /** The fewest bytes in use since the last collection: the estimate of what is really alive. */
@@ -66,10 +68,7 @@ final class CollectionBudget {
   synchronized void admit(long inUse, long request) {
     long most = limit.bytes();
     if (request > most - inUse) {
-      throw new OutOfMemoryError(
-          String.format(
-              "cannot allocate %d bytes of native memory: %d are in use, and the limit is %d (%s)",
-              request, inUse, most, limit.source()));
+      throw new OutOfMemoryError(limit.describeRefusal(request, inUse));
     }
     threshold = Math.min(most, Math.max(floor + budget, inUse + request));
   }
@@ -79,6 +78,7 @@ final class CollectionBudget {
     double allowedNanos = TARGET_SHARE * (double) (end - lastCollectionEnd);
     double nanos = (double) (end - start);
     wastedNanos = Math.max(0, wastedNanos + nanos - allowedNanos);
+    sparedNanos = Math.max(0, sparedNanos + allowedNanos / 4 - nanos);
     long most = limit.bytes();
     long largest = Math.min(Runtime.getRuntime().maxMemory() / 2, (most - inUse) / 2);
     if (!welcome) {
@@ -86,8 +86,9 @@ final class CollectionBudget {
     } else if (wastedNanos > FRESH_NANOS_PER_BYTE * (double) budget) {
       budget *= 2;
       wastedNanos = 0;
-    } else if (nanos < allowedNanos / 4) {
+    } else if (sparedNanos > FRESH_NANOS_PER_BYTE * (double) budget / 4) {
       budget -= budget / 4;
+      sparedNanos = 0;
     }
     budget = Math.max(SMALLEST, Math.min(budget, largest));
     lastCollectionEnd = end;

@@ -49,6 +49,9 @@ public final class Memory implements AutoCloseable {
 
   private long version;
 
+  /** A racing write may leave it raised, which changes no result. */
+  private boolean cold;
+
   /** Takes ownership of a fresh allocation. */
   private Memory(long address, long size, boolean counted) {
     this.root = this;
@@ -91,12 +94,15 @@ public final class Memory implements AutoCloseable {
     if (bytes <= Slab.LARGEST_PIECE) {
       return Slab.carve((int) bytes);
     }
-    return new Memory(Reclaimer.allocate(bytes, zeroed), bytes, true);
+    boolean cold = Reclaimer.isLikelyCold(bytes);
+    Memory memory = new Memory(Reclaimer.allocate(bytes, zeroed, cold), bytes, true);
+    memory.cold = cold;
+    return memory;
   }
 
   /** Allocates zeroed memory that only collection frees, so that using it needs no atomics. */
   static Memory allocateUncounted(int bytes) {
-    return new Memory(Reclaimer.allocate(bytes, true), bytes, false);
+    return new Memory(Reclaimer.allocate(bytes, true, false), bytes, false);
   }
 
   /** Takes ownership of a block that the engine allocated, unless this throws. */
@@ -335,6 +341,11 @@ public final class Memory implements AutoCloseable {
     return address;
   }
 
+  /** Returns whether this is large, not yet written, and likely to be in no processor's cache. */
+  boolean isCold() {
+    return cold;
+  }
+
   void pin() {
     if (counted ? closed || !block.pin() : isClosed()) {
       throw stale();
@@ -345,6 +356,7 @@ public final class Memory implements AutoCloseable {
   void unpin(boolean wrote) {
     if (wrote) {
       written = true;
+      cold = false;
     }
     if (counted) {
       block.unpin();

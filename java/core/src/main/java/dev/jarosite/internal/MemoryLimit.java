@@ -12,6 +12,11 @@ final class MemoryLimit {
   private static final String CAMEL_CASE_PROPERTY = "org.bytedeco.javacpp.maxBytes";
   private static final String UNITS = "kmgt";
 
+  /** The JVM needs memory beside its heap: for classes, compiled code, stacks and the collector. */
+  private static final long LEAST_RESERVE = 160L << 20;
+
+  private static final int RESERVED_PART = 12;
+
   private final long configured;
 
   /** Takes JavaCPP's notation, such as {@code 512m} or {@code 50%} of the heap; null for none. */
@@ -30,18 +35,28 @@ final class MemoryLimit {
   }
 
   long bytes() {
-    return Math.min(configured, leftByHeap());
+    return Math.min(configured, leftByJvm());
   }
 
-  /** Says where the limit comes from, for an error message. */
-  String source() {
-    return configured <= leftByHeap()
-        ? "set by -D" + PROPERTY
-        : "the memory of the machine or container, less the Java heap";
+  /** Returns the memory of the machine or container, less the Java heap and a reserve. */
+  long leftByJvm() {
+    long reserve = Math.max(LEAST_RESERVE, Machine.BYTES / RESERVED_PART);
+    long left = Machine.BYTES - Runtime.getRuntime().totalMemory() - reserve;
+    return Math.max(left, Machine.BYTES / RESERVED_PART);
   }
 
-  private static long leftByHeap() {
-    return Machine.BYTES - Runtime.getRuntime().totalMemory();
+  String describeRefusal(long request, long inUse) {
+    String source =
+        configured <= leftByJvm()
+            ? "set by -D" + PROPERTY
+            : "the memory of the machine or container, less what the JVM needs";
+    return String.format(
+        Locale.ROOT,
+        "cannot allocate %d bytes of native memory: %d are in use, and the limit is %d (%s)",
+        request,
+        inUse,
+        bytes(),
+        source);
   }
 
   private static long parse(String setting) {

@@ -37,8 +37,14 @@ public final class NativeOps {
   /** Gives freed blocks back to the system, oldest first, until at most so many bytes are kept. */
   public static native void trim(long keptBytes);
 
-  /** Returns a block aligned to 64 bytes, or 0 if the system refuses. */
-  static native long allocate(long bytes, boolean zeroed);
+  /** Gives back all that is kept for reuse, by the engine and by the system's allocator. */
+  static native void releaseIdle();
+
+  /** Makes the engine refuse what would take {@link #liveBytes} past so many. */
+  static native void setLimit(long bytes);
+
+  /** Returns a block aligned to 64 bytes, or 0 if it is refused. See {@link Memory#isCold}. */
+  static native long allocate(long bytes, boolean zeroed, boolean cold);
 
   /** Frees a block, given the size that it was allocated with. */
   static native void free(long address, long bytes);
@@ -68,6 +74,9 @@ public final class NativeOps {
 
   /** Runs the op in a call frame. Returns its UTF-8 outputs in order, or null if it has none. */
   static native byte[][] execute(long frame, int words);
+
+  /** See {@link RunCall}. y has no elements, as many as x, or one, and is then its bits. */
+  static native boolean mapRuns(int op, int type, int length, long x, long y, int yLength, long z);
 
   /** Returns type, rank and sizes for each output of the op in a call frame, end to end. */
   static native long[] shapes(long frame, int words);

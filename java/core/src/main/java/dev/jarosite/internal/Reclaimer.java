@@ -19,9 +19,13 @@ final class Reclaimer {
   /** Somebody who closes a block this large wants the memory back, not kept for reuse. */
   private static final long LARGE_BLOCK_BYTES = 128L << 20;
 
+  /** A smaller result is soon read again from the cache, if it is written there. */
+  private static final long SMALLEST_COLD_BYTES = 512L << 10;
+
+  private static final MemoryLimit LIMIT = MemoryLimit.ofThisProcess();
   private static final ReferenceQueue<Memory> COLLECTED = new ReferenceQueue<>();
   private static final AtomicLong ALLOCATED = new AtomicLong();
-  private static final CollectionBudget BUDGET = new CollectionBudget(MemoryLimit.ofThisProcess());
+  private static final CollectionBudget BUDGET = new CollectionBudget(LIMIT);
   private static final Object LIST_LOCK = new Object();
   private static final Object COLLECTION_LOCK = new Object();
 
@@ -29,6 +33,11 @@ final class Reclaimer {
   private static Block first;
 
   private static boolean allocatedLately;
+
+  /** The engine hands the last freed block out first. Races only spoil a guess. */
+  private static long lastClosedBytes;
+
+  private static final AtomicLong COLLECTIONS = new AtomicLong();
 
   static {
     Thread daemon = new Thread(null, Reclaimer::watch, "jarosite-reclaimer", 0, false);
@@ -43,19 +52,36 @@ final class Reclaimer {
     return ALLOCATED.get();
   }
 
+  static long limitBytes() {
+    return LIMIT.bytes();
+  }
+
+  static long collections() {
+    return COLLECTIONS.get();
+  }
+
+  /** Guesses at the next block: one that was collected has left the caches, unlike a closed one. */
+  static boolean isLikelyCold(long bytes) {
+    if (bytes < SMALLEST_COLD_BYTES) {
+      return false;
+    }
+    boolean wasClosed = bytes == lastClosedBytes;
+    lastClosedBytes = 0;
+    return !wasClosed;
+  }
+
   /** Returns a counted allocation, which the caller must pass to {@link #track}. */
-  static long allocate(long bytes, boolean zeroed) {
+  static long allocate(long bytes, boolean zeroed, boolean cold) {
     reserve(bytes);
-    long address = NativeOps.allocate(bytes, zeroed);
+    long address = NativeOps.allocate(bytes, zeroed, cold);
     if (address == 0) {
       collect();
       NativeOps.trim(0);
-      address = NativeOps.allocate(bytes, zeroed);
+      address = NativeOps.allocate(bytes, zeroed, cold);
     }
     if (address == 0) {
       long inUse = ALLOCATED.addAndGet(-bytes);
-      throw new OutOfMemoryError(
-          "the system refused " + bytes + " bytes of native memory, with " + inUse + " in use");
+      throw new OutOfMemoryError(LIMIT.describeRefusal(bytes, inUse));
     }
     return address;
   }
@@ -101,6 +127,9 @@ final class Reclaimer {
   }
 
   static void closedByHand(long bytes) {
+    if (bytes >= SMALLEST_COLD_BYTES) {
+      lastClosedBytes = bytes;
+    }
     if (bytes >= LARGE_BLOCK_BYTES) {
       NativeOps.trim(LARGE_BLOCK_BYTES - 1);
     }
@@ -131,11 +160,12 @@ final class Reclaimer {
     }
   }
 
-  private static void collect() {
+  static void collect() {
     synchronized (COLLECTION_LOCK) {
       long start = System.nanoTime();
       boolean welcome = GarbageCollection.run();
       long end = System.nanoTime();
+      COLLECTIONS.incrementAndGet();
       freeCleared();
       BUDGET.noteCollection(start, end, ALLOCATED.get(), welcome);
       NativeOps.trim(BUDGET.bytesWorthPooling());
@@ -162,8 +192,11 @@ final class Reclaimer {
   }
 
   private static void watch() {
+    // This takes a tenth of a second, which the program's first op need not wait for.
+    NativeMemory.register();
     int idlePeriods = 0;
     while (true) {
+      NativeOps.setLimit(LIMIT.leftByJvm());
       try {
         Thread.sleep(DAEMON_PERIOD_MILLIS);
       } catch (InterruptedException e) {
@@ -180,7 +213,7 @@ final class Reclaimer {
         if (BUDGET.mayHoldMuchGarbage(ALLOCATED.get())) {
           collect();
         }
-        NativeOps.trim(0);
+        NativeOps.releaseIdle();
       }
     }
   }

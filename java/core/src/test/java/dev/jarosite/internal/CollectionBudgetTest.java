@@ -17,7 +17,7 @@ class CollectionBudgetTest {
     assertEquals(CollectionBudget.SMALLEST, budget.threshold());
     budget.noteCollection(now + 10 * MILLI, now + 1000 * MILLI, 0, true);
     assertEquals(2 * CollectionBudget.SMALLEST, budget.threshold());
-    for (int second = 2; second < 10; second++) {
+    for (int second = 2; second < 20; second++) {
       long end = now + second * 1000 * MILLI;
       budget.noteCollection(end - MILLI, end, 0, true);
     }

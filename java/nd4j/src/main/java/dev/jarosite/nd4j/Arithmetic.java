@@ -39,6 +39,9 @@ enum Arithmetic {
   }
 
   INDArray apply(INDArray x, INDArray y, INDArray z) {
+    if (Runs.map(withArray, x, y, z)) {
+      return z;
+    }
     if (!Arrays.equals(x.shape(), y.shape()) || !Arrays.equals(x.shape(), z.shape())) {
       Shape.assertBroadcastable(withArray.name(), x, y, z);
     }
@@ -47,6 +50,9 @@ enum Arithmetic {
 
   /** The number takes x's type, unless that would drop a fraction that the result can hold. */
   INDArray apply(INDArray x, Number y, INDArray z) {
+    if (Runs.map(withNumber, x, y, z)) {
+      return z;
+    }
     boolean widens = z.isR() && !x.isR();
     if (widens) {
       Copies.assign(x, z);

@@ -12,7 +12,9 @@ final class Copies {
 
   /** Copies an array of the same length, or one that broadcasts. */
   static void assign(INDArray source, INDArray target) {
-    Operands.run(ASSIGN, Operands.matched(source, target), target);
+    if (!Runs.copy(source, target)) {
+      Operands.run(ASSIGN, Operands.matched(source, target), target);
+    }
   }
 
   static void fill(INDArray target, Number value) {

@@ -1,5 +1,8 @@
 package dev.jarosite.nd4j;
 
+import dev.jarosite.internal.Call;
+import dev.jarosite.internal.ElementType;
+import dev.jarosite.internal.Op;
 import org.nd4j.linalg.api.blas.Level1;
 import org.nd4j.linalg.api.buffer.DataBuffer;
 import org.nd4j.linalg.api.ndarray.INDArray;
@@ -13,11 +16,21 @@ import org.nd4j.linalg.ops.transforms.Transforms;
 
 /** BLAS on vectors. An array of any shape counts as the vector of its elements in c order. */
 public final class JarositeLevel1 implements Level1 {
+  private static final Op DOT = LegacyFamily.REDUCE3.op(3);
+
   @Override
   public double dot(long n, double alpha, INDArray x, INDArray y) {
     checkPair("dot", x, y);
     INDArray left = first(n, x);
-    return Nd4j.getExecutioner().exec(new Dot(left, shapedLike(left, first(n, y)))).getDouble(0);
+    INDArray right = shapedLike(left, first(n, y));
+    if (left.isR() && left.dataType() == right.dataType() && !Profiling.isActive()) {
+      ElementType type = ElementTypes.of(left.dataType());
+      Operands.decompressed(left);
+      Operands.decompressed(right);
+      Call call = Operands.input(Operands.input(Call.begin(DOT), left), right);
+      return type.toDouble(call.executeForScalar(type));
+    }
+    return Nd4j.getExecutioner().exec(new Dot(left, right)).getDouble(0);
   }
 
   @Override

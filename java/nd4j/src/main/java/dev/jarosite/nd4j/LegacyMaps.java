@@ -69,6 +69,9 @@ final class LegacyMaps {
       number = PAIRWISE_NOT;
     }
     if (arrays.y == null || family == LegacyFamily.TRANSFORM_BOOL) {
+      if (isPlain(op, family) && Runs.map(family.op(number), x, (INDArray) null, arrays.z())) {
+        return arrays.z();
+      }
       return arrays.finish(Operands.input(family.begin(op), x));
     }
     if (family != LegacyFamily.PAIRWISE_BOOL) {
@@ -84,6 +87,11 @@ final class LegacyMaps {
     }
     INDArray y = Operands.matched(arrays.y, x);
     return arrays.finish(Operands.input(Operands.input(family.begin(op, number), x), y));
+  }
+
+  /** Returns whether the engine has an op, and it comes without extra arguments. */
+  private static boolean isPlain(TransformOp op, LegacyFamily family) {
+    return (op.extraArgs() == null || op.extraArgs().length == 0) && family.op(op.opNum()).exists();
   }
 
   static INDArray broadcast(BroadcastOp op, LegacyOperands arrays) {

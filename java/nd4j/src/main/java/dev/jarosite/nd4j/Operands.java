@@ -133,7 +133,8 @@ final class Operands {
     return array.rank() == 0 ? SHAPELESS : array.shape();
   }
 
-  private static JarositeBuffer bufferInScope(INDArray array) {
+  /** Returns an array's buffer, or throws if it has outlived its workspace's scope. */
+  static JarositeBuffer bufferInScope(INDArray array) {
     JarositeBuffer buffer = JarositeBuffer.from(array.data());
     if (buffer.isAttached()) {
       MemoryWorkspace workspace = buffer.getParentWorkspace();

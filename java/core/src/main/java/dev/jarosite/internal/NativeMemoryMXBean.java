@@ -1,0 +1,19 @@
+package dev.jarosite.internal;
+
+/** The attributes of {@code dev.jarosite:type=NativeMemory} in JMX. */
+public interface NativeMemoryMXBean {
+  /** Returns the bytes in use, those of arrays not yet collected and of running ops included. */
+  long getLiveBytes();
+
+  /** Returns the most bytes that were ever in use. */
+  long getPeakBytes();
+
+  /** Returns the freed bytes that are kept for reuse. */
+  long getPooledBytes();
+
+  /** Returns the most bytes that arrays may hold. */
+  long getLimitBytes();
+
+  /** Returns how many garbage collections Jarosite has requested. */
+  long getCollections();
+}

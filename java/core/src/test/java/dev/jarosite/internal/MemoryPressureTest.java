@@ -1,0 +1,109 @@
+package dev.jarosite.internal;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.lang.management.ManagementFactory;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import javax.management.MBeanServer;
+import javax.management.ObjectName;
+import org.junit.jupiter.api.Test;
+
+/** Each test runs one of this class's scenarios in a JVM of its own, which has its own counts. */
+class MemoryPressureTest {
+  private static final long MIB = 1 << 20;
+  private static final String LIMIT = "-Dorg.bytedeco.javacpp.maxbytes=96m";
+
+  @Test
+  void garbageMakesRoomAndLiveMemoryEndsInAnError() throws Exception {
+    run("fill", LIMIT);
+    run("fill", LIMIT, "-XX:+DisableExplicitGC");
+  }
+
+  @Test
+  void deadThreadsLeaveNothingAndIdleMemoryGoesBack() throws Exception {
+    run("rest");
+  }
+
+  private static void run(String scenario, String... options) throws Exception {
+    List<String> command = new ArrayList<>();
+    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+    command.addAll(List.of(options));
+    command.addAll(List.of("-cp", System.getProperty("java.class.path")));
+    command.addAll(List.of(MemoryPressureTest.class.getName(), scenario));
+    Process process = new ProcessBuilder(command).redirectErrorStream(true).start();
+    String output = new String(process.getInputStream().readAllBytes(), UTF_8);
+    assertEquals(0, process.waitFor(), output);
+  }
+
+  public static void main(String[] args) throws Exception {
+    if (args[0].equals("fill")) {
+      fill();
+    } else {
+      rest();
+    }
+  }
+
+  private static void fill() throws Exception {
+    for (int i = 0; i < 500; i++) {
+      Memory.allocate(4 * MIB, false);
+    }
+    List<Memory> kept = new ArrayList<>();
+    Error error =
+        assertThrows(
+            OutOfMemoryError.class,
+            () -> {
+              for (int i = 0; i < 100; i++) {
+                kept.add(Memory.allocate(4 * MIB, false));
+              }
+            });
+    assertTrue(error.getMessage().contains("100663296 (set by -Dorg.bytedeco.javacpp.maxbytes)"));
+    assertEquals(24, kept.size());
+    assertEquals(96 * MIB, attribute("LiveBytes"));
+    kept.clear();
+    assertEquals(0, Memory.allocate(90 * MIB, true).getBits(0, 8));
+    assertEquals(90 * MIB, attribute("LiveBytes"));
+    assertEquals(96 * MIB, attribute("PeakBytes"));
+    assertEquals(96 * MIB, attribute("LimitBytes"));
+  }
+
+  private static void rest() throws Exception {
+    for (int i = 0; i < 50; i++) {
+      Thread thread =
+          new Thread(
+              () ->
+                  Call.begin(OpTable.named("TRANSFORM_ANY/0"))
+                      .scalarInput(ElementType.FLOAT, 0)
+                      .output(
+                          ElementType.FLOAT,
+                          Memory.allocate(MIB, false),
+                          0,
+                          new long[] {MIB / 4},
+                          new long[] {1})
+                      .execute());
+      thread.start();
+      thread.join();
+    }
+    assertTrue(attribute("PeakBytes") >= 50 * MIB);
+    await(() -> attribute("LiveBytes") + attribute("PooledBytes") == 0);
+  }
+
+  private static long attribute(String name) throws Exception {
+    MBeanServer server = ManagementFactory.getPlatformMBeanServer();
+    ObjectName bean = new ObjectName("dev.jarosite:type=NativeMemory");
+    await(() -> server.isRegistered(bean));
+    return (Long) server.getAttribute(bean, name);
+  }
+
+  private static void await(Callable<Boolean> condition) throws Exception {
+    for (int tries = 0; !condition.call(); tries++) {
+      assertTrue(tries < 600, "a minute has passed");
+      Thread.sleep(100);
+    }
+  }
+}
