@@ -100,7 +100,7 @@ fn unknown_ranks_keep_what_holds_at_every_rank() {
 #[test]
 fn a_composed_op_is_recorded_as_its_primitives() {
     let recording = Recording::new(&[abstract_floats(&[-1, 3])], |x| {
-        Ok(vec![x[0].log_softmax(-1)?])
+        Ok(vec![x[0].log_softmax(0)?])
     })
     .unwrap();
     let names: Vec<_> = recording.nodes().iter().map(|node| node.op.name).collect();

@@ -24,8 +24,10 @@ final class Table {
   }
 
   static String rounded(double value, int digits) {
-    return Double.isNaN(value)
-        ? ""
-        : new BigDecimal(value).round(new MathContext(digits)).toPlainString();
+    if (Double.isNaN(value)) {
+      return "";
+    }
+    BigDecimal rounded = new BigDecimal(value).round(new MathContext(digits));
+    return rounded.setScale(rounded.scale() + digits - rounded.precision()).toPlainString();
   }
 }
