@@ -40,9 +40,8 @@ val createVenv = tasks.register<Exec>("createVenv") {
     commandLine(if (os == "windows") "python" else "python3", "-m", "venv", venv)
 }
 
-val pythonTools = tasks.register<Exec>("pythonTools") {
-    description = "Installs NumPy and Python's test and lint tools."
-    val requirements = file("python/requirements-dev.txt")
+fun pipInstall(name: String, requirements: File) = tasks.register<Exec>(name) {
+    description = "Installs what ${requirements.name} lists."
     val installed = venv.resolve(requirements.name)
     dependsOn(createVenv)
     inputs.file(requirements)
@@ -50,6 +49,9 @@ val pythonTools = tasks.register<Exec>("pythonTools") {
     commandLine(python, "-m", "pip", "install", "--quiet", "--requirement", requirements)
     doLast { requirements.copyTo(installed, overwrite = true) }
 }
+
+val pythonTools = pipInstall("pythonTools", file("python/requirements-dev.txt"))
+pipInstall("crossTools", file("gradle/cross-requirements.txt"))
 
 for ((name, arguments) in mapOf("ruffCheck" to "check", "ruffFormat" to "format --check")) {
     val check = tasks.register<Exec>(name) {
@@ -133,27 +135,8 @@ subprojects {
     }
 
     published[name]?.let { summary ->
-        apply(plugin = "maven-publish")
-        configure<JavaPluginExtension> { withSourcesJar() }
-        tasks.named<Jar>("jar") {
-            manifest.attributes("Implementation-Version" to project.version)
-            metaInf { from(rootProject.file("LICENSE")) }
-        }
-        configure<PublishingExtension> {
-            publications.create<MavenPublication>("maven") {
-                from(components["java"])
-                artifactId = "jarosite-${project.name}"
-                pom {
-                    name = artifactId
-                    description = summary
-                    licenses {
-                        license {
-                            name = "Apache-2.0"
-                            url = "https://www.apache.org/licenses/LICENSE-2.0"
-                        }
-                    }
-                }
-            }
-        }
+        extra["summary"] = summary
+        apply(from = rootProject.file("gradle/publishing.gradle.kts"))
+        apply(from = rootProject.file("gradle/api-record.gradle.kts"))
     }
 }

@@ -1,29 +1,77 @@
-// The engine's library travels inside this jar. `-Plibrary=FILE` packs a prebuilt one instead.
+// The engine's library travels inside this jar. By default it is built for this machine.
+// `-Plibrary=FILE` packs a prebuilt one instead, and `-Pplatforms=all` builds a release's.
+
+apply(from = rootProject.file("gradle/crate-licences.gradle.kts"))
+
+/** A system that releases have a library for. The suffix names the oldest glibc to run on. */
+class Platform(val target: String, val file: String, val glibc: String = "")
+
+val releasePlatforms = mapOf(
+    "linux-x86_64" to Platform("x86_64-unknown-linux-gnu", "libjarosite.so", ".2.17"),
+    "linux-arm64" to Platform("aarch64-unknown-linux-gnu", "libjarosite.so", ".2.17"),
+    "macosx-x86_64" to Platform("x86_64-apple-darwin", "libjarosite.dylib"),
+    "macosx-arm64" to Platform("aarch64-apple-darwin", "libjarosite.dylib"),
+    "windows-x86_64" to Platform("x86_64-pc-windows-gnu", "jarosite.dll"),
+)
 
 val libraryName = System.mapLibraryName("jarosite")
+val releaseOptions = listOf("--release", "--locked", "--target-dir", "target")
+val engineSources = fileTree(rootDir) {
+    include("Cargo.toml", "Cargo.lock", "build.rs", ".cargo/**", "src/**", "crates/**")
+}
+val python = rootProject.extra["python"] as File
 
 val cargoBuild = tasks.register<Exec>("cargoBuild") {
     group = "build"
     description = "Builds the engine's library."
     workingDir = rootDir
-    commandLine("cargo", "build", "--release", "--locked", "--target-dir", "target")
-    inputs.files(
-        fileTree(rootDir) {
-            include("Cargo.toml", "Cargo.lock", "build.rs", ".cargo/**", "src/**", "crates/**")
-        },
-    )
+    commandLine(listOf("cargo", "build") + releaseOptions)
+    inputs.files(engineSources)
     outputs.file(rootDir.resolve("target/release/$libraryName"))
+}
+
+val crossBuilds = releasePlatforms.mapValues { (name, platform) ->
+    val addTarget = tasks.register<Exec>("addTarget-$name") {
+        commandLine("rustup", "target", "add", platform.target)
+    }
+    tasks.register<Exec>("crossBuild-$name") {
+        group = "build"
+        description = "Builds a release's library for $name, linked by Zig."
+        dependsOn(":crossTools", addTarget)
+        workingDir = rootDir
+        environment("CARGO_ZIGBUILD_PYTHON_PATH", python)
+        executable(python.resolveSibling("cargo-zigbuild"))
+        args(listOf("zigbuild", "--target", platform.target + platform.glibc) + releaseOptions)
+        inputs.files(engineSources)
+        outputs.file(rootDir.resolve("target/${platform.target}/release/${platform.file}"))
+    }
 }
 
 val prebuilt = providers.gradleProperty("library").orNull?.let(rootDir::resolve)
 require(prebuilt == null || prebuilt.isFile) { "-Plibrary wants a file, but $prebuilt is not one" }
 
+val platforms = when (val names = providers.gradleProperty("platforms").orNull) {
+    null -> emptyList()
+    "all" -> releasePlatforms.keys
+    else -> names.split(",")
+}
+require(releasePlatforms.keys.containsAll(platforms)) {
+    "-Pplatforms wants all, or some of ${releasePlatforms.keys}, but got $platforms"
+}
+
 tasks.processResources {
-    from(prebuilt ?: cargoBuild) {
-        into("dev/jarosite/native/${rootProject.extra["platform"]}")
-        rename { libraryName }
+    for (name in platforms) {
+        from(crossBuilds.getValue(name)) { into("dev/jarosite/native/$name") }
+    }
+    if (platforms.isEmpty()) {
+        from(prebuilt ?: cargoBuild) {
+            into("dev/jarosite/native/${rootProject.extra["platform"]}")
+            rename { libraryName }
+        }
     }
 }
+
+tasks.jar { metaInf { from(tasks.named("crateLicences")) } }
 
 tasks.test {
     val docs = rootDir.resolve("docs")
@@ -31,5 +79,5 @@ tasks.test {
     systemProperty("jarosite.docs", docs)
     // NumPy is the oracle of the .npy tests.
     dependsOn(":pythonTools")
-    systemProperty("jarosite.python", rootProject.extra["python"]!!)
+    systemProperty("jarosite.python", python)
 }

@@ -8,6 +8,7 @@ val ktlint by configurations.creating {
 
 dependencies {
     api(project(":nd4j"))
+    api(project(":horn"))
     testRuntimeOnly(libs.slf4j.nop)
     ktlint(libs.ktlint)
 }
@@ -28,5 +29,8 @@ val ktlintCheck = tasks.register<JavaExec>("ktlintCheck") {
     workingDir = rootDir
     args("*.kts", "gradle/*.kts", "java/*/*.kts", "java/*/src/**/*.kt")
 }
+
+// Repositories want this jar, and Javadoc has nothing to say of Kotlin.
+tasks.named<Jar>("javadocJar") { from(rootProject.file("docs/kotlin.md")) }
 
 tasks.check { dependsOn(ktlintCheck) }

@@ -140,6 +140,8 @@ public final class Npy {
       T elements = allocate.apply(header.layout);
       fill(elements, header, in);
       return elements;
+    } catch (ZipException | EOFException e) {
+      throw new IOException(name + ": cut or damaged: " + causeOf(e), e);
     } catch (IOException e) {
       throw new IOException(name + ": " + e.getMessage(), e);
     }
@@ -159,7 +161,7 @@ public final class Npy {
         }
       }
     } catch (ZipException | EOFException e) {
-      throw new IOException(file + ": cut, damaged or not a zip archive: " + e.getMessage(), e);
+      throw new IOException(file + ": cut, damaged or not a zip archive: " + causeOf(e), e);
     }
     return arrays;
   }
@@ -194,6 +196,11 @@ public final class Npy {
       }
       return elements;
     }
+  }
+
+  /** The JDK has no message for an offset past the end of a zip file. */
+  private static String causeOf(IOException e) {
+    return Objects.requireNonNullElse(e.getMessage(), "it points past its own end");
   }
 
   private static void fill(Elements elements, NpyHeader header, InputStream in) throws IOException {

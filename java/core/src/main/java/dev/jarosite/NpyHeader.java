@@ -20,6 +20,9 @@ final class NpyHeader {
   /** The limit of version 1. Only record types, which are not read, need more. */
   private static final int MAX_LENGTH = 0xFFFF;
 
+  /** The engine's limit. NumPy 2 allows 64. */
+  private static final int MAX_RANK = 32;
+
   private static final Pattern TYPE = entry("descr", "(\\[|['\"][^'\"]*['\"])");
   private static final Pattern ORDER = entry("fortran_order", "(True|False)");
   private static final Pattern SHAPE = entry("shape", "\\(([^)]*)\\)");
@@ -49,6 +52,10 @@ final class NpyHeader {
     byte[] text = take(in, (int) length).array();
     NpyHeader header = parse(new String(text, version == 3 ? UTF_8 : ISO_8859_1));
 
+    int rank = header.layout.shape().length;
+    if (rank > MAX_RANK) {
+      throw new IOException("wanted at most " + MAX_RANK + " axes, got " + rank);
+    }
     long wanted = header.layout.byteCount();
     long left = size - (MAGIC.length + 2 + field.capacity() + length);
     if (wanted > left) {

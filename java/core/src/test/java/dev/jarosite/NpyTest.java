@@ -2,6 +2,7 @@ package dev.jarosite;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -13,6 +14,7 @@ import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.junit.jupiter.api.BeforeAll;
@@ -112,6 +114,34 @@ class NpyTest {
     whole[new String(whole, ISO_8859_1).indexOf("\1".repeat(64))] = 2;
     Files.write(file, whole);
     assertRefused(file, "entry ones.npy: damaged", () -> Npy.readArchive(file, HeapArray::new));
+  }
+
+  @Test
+  void refusesMoreAxesThanTheEngineHas() throws IOException {
+    Path file = Files.write(folder.resolve("deep.npy"), Npy.header(layout(new long[33])));
+    assertRefusedUnallocated(file, "at most 32 axes, got 33");
+  }
+
+  @Test
+  void damageToAnyByteOfAnArchiveIsNamedOrHarmless() throws IOException {
+    Path file = folder.resolve("damaged.npz");
+    for (String name : List.of("small.npz", "small-deflated.npz")) {
+      byte[] whole = Files.readAllBytes(originals.resolve(name));
+      byte[] ones = Npy.readArchive(originals.resolve(name), HeapArray::new).get("ones").bytes;
+      for (int bit = 0; bit < whole.length * Byte.SIZE; bit++) {
+        byte[] damaged = whole.clone();
+        damaged[bit / Byte.SIZE] ^= (byte) (1 << bit % Byte.SIZE);
+        Files.write(file, damaged);
+        try {
+          Npy.readArchive(file, HeapArray::new)
+              .forEach((key, array) -> assertArrayEquals(ones, array.bytes));
+        } catch (IOException e) {
+          String message = e.getMessage();
+          assertTrue(message.startsWith(file.toString()) && !message.endsWith("null"), message);
+          assertTrue(message.matches("(?s).*: (cut|damaged|wanted|not a).*"), message);
+        }
+      }
+    }
   }
 
   @Test

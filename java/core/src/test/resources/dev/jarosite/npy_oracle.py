@@ -30,6 +30,7 @@ def write(folder):
     np.savez(folder / "stored.npz", **named)
     np.savez_compressed(folder / "deflated.npz", **named)
     np.savez(folder / "small.npz", ones=np.full(64, 1, "u1"))
+    np.savez_compressed(folder / "small-deflated.npz", ones=np.full(64, 1, "u1"))
     np.save(folder / "complex.npy", np.zeros(2, "c8"))
     np.save(folder / "records.npy", np.zeros(2, [("x", "f4")]))
     np.save(folder / "objects.npy", np.array([None]))

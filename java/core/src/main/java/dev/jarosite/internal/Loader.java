@@ -1,5 +1,6 @@
 package dev.jarosite.internal;
 
+import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -15,6 +16,7 @@ final class Loader {
 
   private static final String LIBRARY_PROPERTY = "jarosite.library";
   private static final String CACHE_PROPERTY = "jarosite.cache";
+  private static final Path LASTING_TEMPORARY_FOLDER = Path.of("/var/tmp");
 
   /** A JVM lets only one class loader load a file, so each further one takes the next copy. */
   private static final int MOST_COPIES = 256;
@@ -36,7 +38,7 @@ final class Loader {
               LIBRARY_PROPERTY,
               CACHE_PROPERTY));
     }
-    String version = NativeOps.version();
+    String version = libraryVersion();
     if (!version.equals(VERSION)) {
       throw new UnsatisfiedLinkError(
           "wanted version " + VERSION + " of Jarosite's native library, got " + version);
@@ -53,6 +55,17 @@ final class Loader {
     }
     String arch = osArch.toLowerCase(Locale.ROOT);
     return os + "-" + arch.replace("amd64", "x86_64").replace("aarch64", "arm64");
+  }
+
+  private static String libraryVersion() {
+    try {
+      return NativeOps.version();
+    } catch (UnsatisfiedLinkError e) {
+      throw new UnsatisfiedLinkError(
+          "The native library has no methods for "
+              + NativeOps.class.getName()
+              + ". It must be Jarosite's, and a shaded jar must not relocate Jarosite's packages.");
+    }
   }
 
   private boolean loadNamed(Path file) {
@@ -76,7 +89,11 @@ final class Loader {
     String resource = "/dev/jarosite/native/" + platform + "/" + fileName;
     try (InputStream in = Loader.class.getResourceAsStream(resource)) {
       if (in == null) {
-        return failed(resource, "not on the class path");
+        return failed(
+            resource,
+            "not on the class path, so the jar was built without "
+                + platform
+                + ", or shaded with Jarosite's packages relocated");
       }
       return loadCopy(in.readAllBytes());
     } catch (IOException e) {
@@ -85,9 +102,14 @@ final class Loader {
   }
 
   private boolean loadCopy(byte[] library) {
-    for (Path folder : cacheFolders()) {
+    String chosen = System.getProperty(CACHE_PROPERTY);
+    for (Path folder : chosen == null ? usualFolders() : List.of(Path.of(chosen))) {
       try {
-        loadFirstFreeCopy(new LibraryCache(folder, fileName, library));
+        PrivateFolder cache = PrivateFolder.create(folder);
+        if (chosen == null) {
+          cache.checkParents();
+        }
+        loadFirstFreeCopy(new LibraryCache(cache, fileName, library));
         return true;
       } catch (IOException | UnsatisfiedLinkError | SecurityException e) {
         failed(folder, e);
@@ -109,18 +131,20 @@ final class Loader {
     }
   }
 
-  private static List<Path> cacheFolders() {
-    String chosen = System.getProperty(CACHE_PROPERTY);
-    if (chosen != null) {
-      return List.of(Path.of(chosen));
-    }
-    String user = System.getProperty("user.name").replaceAll("[^\\w.-]", "_");
-    Path temporary = Path.of(System.getProperty("java.io.tmpdir"), "jarosite-" + user);
-    String home = System.getProperty("user.home");
+  private static List<Path> usualFolders() {
+    String name = "jarosite-" + System.getProperty("user.name").replaceAll("[^\\w.-]", "_");
+    List<Path> folders = new ArrayList<>();
     // A user with no account entry, as in many containers, has the home "?".
-    return home.equals("?")
-        ? List.of(temporary)
-        : List.of(Path.of(home, ".cache", "jarosite"), temporary);
+    File home = new File(System.getProperty("user.home"));
+    if (home.isAbsolute()) {
+      folders.add(home.toPath().resolve(".cache").resolve("jarosite"));
+    }
+    folders.add(Path.of(System.getProperty("java.io.tmpdir"), name));
+    // Hardened systems often forbid programs in one temporary folder and not in the other.
+    if (Files.isDirectory(LASTING_TEMPORARY_FOLDER)) {
+      folders.add(LASTING_TEMPORARY_FOLDER.resolve(name));
+    }
+    return folders;
   }
 
   private static boolean isTakenByAnotherClassLoader(UnsatisfiedLinkError e) {

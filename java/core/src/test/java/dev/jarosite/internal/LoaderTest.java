@@ -1,9 +1,11 @@
 package dev.jarosite.internal;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.io.File;
 import java.io.IOException;
@@ -12,6 +14,9 @@ import java.net.URLClassLoader;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.DisabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -46,15 +51,78 @@ class LoaderTest {
 
   @Test
   void replacesADamagedCopy() throws IOException {
-    LibraryCache cache = new LibraryCache(folder.resolve("cache"), "library", LIBRARY);
+    LibraryCache cache = new LibraryCache(PrivateFolder.create(folder), "library", LIBRARY);
     Files.write(cache.file(0), new byte[] {1, 2, 4});
     assertArrayEquals(LIBRARY, Files.readAllBytes(cache.file(0)));
   }
 
   @Test
   @DisabledOnOs(OS.WINDOWS)
-  void refusesAFolderThatOthersCanWrite() throws IOException {
-    Files.setPosixFilePermissions(folder, PosixFilePermissions.fromString("rwxrwxrwx"));
-    assertThrows(IOException.class, () -> new LibraryCache(folder, "library", LIBRARY));
+  void replacesACopyThatOthersCanWrite() throws IOException {
+    LibraryCache cache = new LibraryCache(PrivateFolder.create(folder), "library", LIBRARY);
+    openToAll(cache.file(0));
+    assertEquals(
+        "rw-------", PosixFilePermissions.toString(Files.getPosixFilePermissions(cache.file(0))));
+  }
+
+  @Test
+  @DisabledOnOs(OS.WINDOWS)
+  void refusesAFolderThatOthersCanWriteOrReplace() throws IOException {
+    PrivateFolder inner = PrivateFolder.create(folder.resolve("inner"));
+    Path link = Files.createSymbolicLink(folder.resolve("link"), inner.path());
+    assertThrows(IOException.class, () -> PrivateFolder.create(link));
+    inner.checkParents();
+    openToAll(folder);
+    assertThrows(IOException.class, inner::checkParents);
+    assertThrows(IOException.class, () -> PrivateFolder.create(folder));
+  }
+
+  @Test
+  void jvmsWithoutAUsableHomeStartTogetherAndShareOneCopy() throws Exception {
+    Path home = Files.createFile(folder.resolve("home"));
+    Path temporary = Files.createDirectory(folder.resolve("temporary"));
+    List<Process> jvms = new ArrayList<>();
+    for (int i = 0; i < 6; i++) {
+      jvms.add(start("-Duser.home=" + home, "-Djava.io.tmpdir=" + temporary));
+    }
+    for (Process jvm : jvms) {
+      assertTrue(outputOf(jvm).endsWith(Loader.VERSION));
+    }
+    try (Stream<Path> files = Files.walk(temporary)) {
+      assertEquals(1, files.filter(Files::isRegularFile).count());
+    }
+  }
+
+  @Test
+  void aFailureSaysWhatWasTriedAndWhatToSet() throws Exception {
+    Path file = Files.createFile(folder.resolve("no-folder"));
+    String output = outputOf(start("-Djarosite.cache=" + file));
+    assertTrue(output.contains(file + ": ") && output.contains("Set -Djarosite.library"), output);
+    output = outputOf(start("-Dos.arch=sparc"));
+    assertTrue(output.contains("-sparc, or shaded"), output);
+  }
+
+  /** The program of the JVMs that these tests start. */
+  static final class PrintVersion {
+    public static void main(String[] arguments) {
+      System.out.print(NativeOps.version());
+    }
+  }
+
+  private static Process start(String... options) throws IOException {
+    List<String> command = new ArrayList<>();
+    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+    command.addAll(List.of(options));
+    command.addAll(
+        List.of("-cp", System.getProperty("java.class.path"), PrintVersion.class.getName()));
+    return new ProcessBuilder(command).redirectErrorStream(true).start();
+  }
+
+  private static String outputOf(Process jvm) throws IOException {
+    return new String(jvm.getInputStream().readAllBytes(), UTF_8);
+  }
+
+  private static void openToAll(Path file) throws IOException {
+    Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rwxrwxrwx"));
   }
 }

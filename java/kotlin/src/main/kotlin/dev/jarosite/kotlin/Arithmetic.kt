@@ -8,19 +8,22 @@ import org.nd4j.linalg.factory.Nd4j
 
 public operator fun INDArray.unaryMinus(): INDArray = neg()
 
-public operator fun INDArray.plus(other: INDArray): INDArray = add(other)
+public operator fun INDArray.plus(other: INDArray): INDArray =
+    beside(other).add(other.beside(this))
 
 public operator fun INDArray.plus(number: Number): INDArray = add(number)
 
 public operator fun Number.plus(array: INDArray): INDArray = array.add(this)
 
-public operator fun INDArray.minus(other: INDArray): INDArray = sub(other)
+public operator fun INDArray.minus(other: INDArray): INDArray =
+    beside(other).sub(other.beside(this))
 
 public operator fun INDArray.minus(number: Number): INDArray = sub(number)
 
 public operator fun Number.minus(array: INDArray): INDArray = array.rsub(this)
 
-public operator fun INDArray.times(other: INDArray): INDArray = mul(other)
+public operator fun INDArray.times(other: INDArray): INDArray =
+    beside(other).mul(other.beside(this))
 
 public operator fun INDArray.times(number: Number): INDArray = mul(number)
 
@@ -31,7 +34,7 @@ public operator fun Number.div(array: INDArray): INDArray = array.rdiv(this)
 /** The remainder has the sign of the dividend, as for Kotlin's numbers. */
 public operator fun INDArray.rem(other: INDArray): INDArray {
     // Left to itself, ND4J gives the result its default type.
-    val shape = Shape.broadcastOutputShape(shape(), other.shape())
+    val shape = Shape.broadcastOutputShape(beside(other).shape(), other.beside(this).shape())
     return fmod(other, Nd4j.createUninitialized(dataType(), *shape))
 }
 
@@ -73,3 +76,7 @@ public operator fun INDArray.divAssign(other: INDArray) {
 public operator fun INDArray.divAssign(number: Number) {
     divi(number)
 }
+
+/** ND4J cannot broadcast a vector against a column, but it can a row. */
+private fun INDArray.beside(other: INDArray): INDArray =
+    if (rank() == 1 && other.rank() > 1) reshape(1, length()) else this
