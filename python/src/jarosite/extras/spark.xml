@@ -7,7 +7,7 @@
     <dependency>
       <groupId>org.apache.spark</groupId>
       <artifactId>spark-core_2.12</artifactId>
-      <version>3.5.3</version>
+      <version>3.5.10</version>
     </dependency>
     <dependency>
       <groupId>org.deeplearning4j</groupId>
