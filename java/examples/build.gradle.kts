@@ -2,6 +2,14 @@
 
 val stock by configurations.creating { extendsFrom(configurations.implementation.get()) }
 
+// These two stand apart so that the other examples run without fetching Spark.
+val spark by sourceSets.creating
+val benchmark by sourceSets.creating
+
+configurations.named("benchmarkImplementation") {
+    extendsFrom(configurations["sparkImplementation"])
+}
+
 dependencies {
     implementation(project(":core"))
     implementation(project(":horn"))
@@ -9,20 +17,45 @@ dependencies {
     implementation(libs.slf4j.nop)
     runtimeOnly(project(":nd4j"))
 
+    "sparkImplementation"(sourceSets.main.get().output)
+    "sparkImplementation"(project(":spark"))
+    "sparkImplementation"(libs.spark.mllib)
+    "benchmarkImplementation"(spark.output)
+
     val platform = rootProject.extra["platform"] as String
     stock(libs.nd4j.stock)
     stock(variantOf(libs.nd4j.stock) { classifier(platform) })
     stock(variantOf(libs.openblas) { classifier(platform) })
 }
 
+// What spark-submit opens for Spark.
+val sparkOpens = listOf("java.lang.invoke", "java.nio", "java.util", "sun.nio.ch")
+    .map { "--add-opens=java.base/$it=ALL-UNNAMED" }
+
 tasks.register<JavaExec>("run") {
     group = "application"
     description = "Runs an example, by default LeNet. --args=--help lists the options."
-    mainClass = "dev.jarosite.examples.Main"
-    workingDir = gradle.startParameter.currentDir
-    classpath = when (val backend = providers.gradleProperty("backend").getOrElse("jarosite")) {
+    val plain = when (val backend = providers.gradleProperty("backend").getOrElse("jarosite")) {
         "jarosite" -> sourceSets.main.get().runtimeClasspath
         "stock" -> sourceSets.main.get().output + stock
         else -> throw GradleException("-Pbackend wants jarosite or stock, but got $backend")
+    }
+    val onSpark = provider { args.orEmpty().firstOrNull() == "spark" }
+    mainClass = onSpark.map { "dev.jarosite.examples." + if (it) "SparkExample" else "Main" }
+    classpath(onSpark.map { if (it) spark.runtimeClasspath else plain })
+    jvmArgumentProviders.add { if (onSpark.get()) sparkOpens else listOf() }
+    workingDir = gradle.startParameter.currentDir
+}
+
+for (peer in listOf("PyTorch", "Mllib")) {
+    tasks.register<JavaExec>("benchmark$peer") {
+        group = "application"
+        description = "Times HornJob against $peer; see docs/training.md."
+        mainClass = "dev.jarosite.examples.${peer}Benchmark"
+        classpath = benchmark.runtimeClasspath
+        maxHeapSize = "4g"
+        jvmArgs(sparkOpens)
+        systemProperty("jarosite.pytorch.script", file("src/benchmark/python/horn_recipe.py"))
+        workingDir = gradle.startParameter.currentDir
     }
 }

@@ -28,6 +28,7 @@ import org.nd4j.linalg.schedule.ScheduleType;
 
 /** Trains LeNet, two convolutions and two dense layers, and measures it on unseen images. */
 final class LeNet {
+  private static final int EPOCHS = 3;
   private static final int BATCH = 64;
   private static final int REPORTS_PER_EPOCH = 4;
   private static final double LEARNING_RATE = 2e-3;
@@ -37,7 +38,8 @@ final class LeNet {
   /** Prints progress, and last the test accuracy and the speed of training. */
   static void trainAndTest(Images training, Images test, Options options, PrintStream out) {
     out.println("backend " + Nd4j.getBackend().getClass().getName());
-    double steps = Math.ceil((double) training.count() / BATCH) * options.epochs;
+    int epochs = options.epochs.orElse(EPOCHS);
+    double steps = Math.ceil((double) training.count() / BATCH) * epochs;
     MultiLayerNetwork network = new MultiLayerNetwork(configuration(options.seed, steps));
     network.init();
     out.printf(
@@ -49,14 +51,14 @@ final class LeNet {
 
     Random shuffler = new Random(options.seed);
     long start = System.nanoTime();
-    for (int epoch = 1; epoch <= options.epochs; epoch++) {
+    for (int epoch = 1; epoch <= epochs; epoch++) {
       List<Integer> order = positions(training);
       Collections.shuffle(order, shuffler);
-      trainEpoch(network, training, batches(order), "epoch " + epoch + "/" + options.epochs, out);
+      trainEpoch(network, training, batches(order), "epoch " + epoch + "/" + epochs, out);
     }
     double seconds = (System.nanoTime() - start) / 1e9;
-    double speed = (double) options.epochs * training.count() / seconds;
-    out.printf(Locale.ROOT, "test accuracy %.4f, %.0f images/s%n", accuracy(network, test), speed);
+    double speed = (double) epochs * training.count() / seconds;
+    Example.printResult(out, accuracy(network, test), speed);
   }
 
   private static MultiLayerConfiguration configuration(long seed, double steps) {

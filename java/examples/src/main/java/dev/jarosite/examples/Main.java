@@ -3,17 +3,23 @@ package dev.jarosite.examples;
 import java.io.IOException;
 import java.io.PrintStream;
 import java.util.List;
+import java.util.Map;
 
 /** The command line of the examples. LeNet is plain DL4J, and runs on any backend. */
 public final class Main {
   private Main() {}
 
   /** Exits with 2 for a bad command line, and with 1 for bad data. */
-  public static void main(String[] args) {
+  public static void main(String[] args) throws InterruptedException {
     System.exit(run(List.of(args), System.out, System.err));
   }
 
-  static int run(List<String> args, PrintStream out, PrintStream err) {
+  static int run(List<String> args, PrintStream out, PrintStream err) throws InterruptedException {
+    return run(Map.of("lenet", LeNet::trainAndTest, "horn", HornRecipe::onThreads), args, out, err);
+  }
+
+  static int run(Map<String, Example> examples, List<String> args, PrintStream out, PrintStream err)
+      throws InterruptedException {
     if (args.contains("--help")) {
       out.println(Options.USAGE);
       return 0;
@@ -24,7 +30,7 @@ public final class Main {
     }
     Options options;
     try {
-      options = new Options(args);
+      options = new Options(args, examples.keySet());
     } catch (IllegalArgumentException e) {
       err.println(e.getMessage());
       err.println(Options.USAGE);
@@ -33,9 +39,9 @@ public final class Main {
     try {
       Images training = Images.load(options.data, "train");
       Images test = Images.load(options.data, "t10k");
-      LeNet.trainAndTest(training, test, options, out);
+      examples.get(options.job).trainAndTest(training, test, options, out);
       return 0;
-    } catch (IOException e) {
+    } catch (IOException | IllegalArgumentException e) {
       err.println(e.getMessage());
       return 1;
     }

@@ -4,6 +4,8 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
+import java.util.Set;
 
 /** A parsed command line. */
 final class Options {
@@ -12,29 +14,38 @@ final class Options {
           System.lineSeparator(),
           "usage: addn",
           "       lenet [--data DIR] [--epochs N] [--seed N]",
+          "       horn  [--data DIR] [--epochs N] [--seed N]",
+          "       spark [--data DIR] [--epochs N] [--seed N] [--master URL]",
           "  --data DIR   a folder with the four IDX files of Fashion-MNIST or MNIST, gzipped or"
               + " not",
           "               (default: an embedded sample of 4,000 + 1,000 images)",
-          "  --epochs N   passes over the training images (default: 3)",
-          "  --seed N     fixes the first weights and the order of the images (default: 123)");
+          "  --epochs N   passes over the training images (default: 3 for lenet, and otherwise",
+          "               Horn's 12,000 batches for each worker)",
+          "  --seed N     fixes the first weights and the order of the images (default: 123)",
+          "  --master URL Spark's master, whose executors must see DIR (default: local[2])");
+
+  final String job;
 
   /** Null for the embedded sample. */
   final Path data;
 
-  final int epochs;
+  final OptionalInt epochs;
   final long seed;
+  final String master;
 
   /** Throws an {@link IllegalArgumentException} that names the word it cannot take. */
-  Options(List<String> args) {
+  Options(List<String> args, Set<String> jobs) {
     boolean namesJob = !args.isEmpty() && !args.get(0).startsWith("-");
-    if (namesJob && !args.get(0).equals("lenet")) {
-      throw new IllegalArgumentException("wanted the job lenet, or addn alone, got " + args.get(0));
+    job = namesJob ? args.get(0) : "lenet";
+    if (!jobs.contains(job)) {
+      throw new IllegalArgumentException("wanted lenet, horn, spark, or addn alone, got " + job);
     }
     Map<String, String> values = new HashMap<>();
     for (int i = namesJob ? 1 : 0; i < args.size(); i += 2) {
       String option = args.get(i);
-      if (!List.of("--data", "--epochs", "--seed").contains(option)) {
-        throw new IllegalArgumentException("wanted --data, --epochs or --seed, got " + option);
+      boolean isMaster = job.equals("spark") && option.equals("--master");
+      if (!isMaster && !List.of("--data", "--epochs", "--seed").contains(option)) {
+        throw new IllegalArgumentException("wanted an option of " + job + ", got " + option);
       }
       if (i + 1 == args.size()) {
         throw new IllegalArgumentException(option + " wants a value");
@@ -42,7 +53,11 @@ final class Options {
       values.put(option, args.get(i + 1));
     }
     data = values.containsKey("--data") ? Path.of(values.get("--data")) : null;
-    epochs = positive("--epochs", values.getOrDefault("--epochs", "3"));
+    epochs =
+        values.containsKey("--epochs")
+            ? OptionalInt.of(positive("--epochs", values.get("--epochs")))
+            : OptionalInt.empty();
+    master = values.getOrDefault("--master", "local[2]");
     // ND4J takes a seed of 0 to mean the clock.
     seed = positive("--seed", values.getOrDefault("--seed", "123"));
   }

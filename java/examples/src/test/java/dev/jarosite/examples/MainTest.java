@@ -1,6 +1,7 @@
 package dev.jarosite.examples;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -12,13 +13,16 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class MainTest {
   private final ByteArrayOutputStream printed = new ByteArrayOutputStream();
 
-  @Test
-  void learnsTheEmbeddedSample() {
-    assertEquals(0, run("lenet", "--epochs", "1"));
+  @ParameterizedTest
+  @CsvSource({"lenet, 1", "horn, 5"})
+  void learnsTheEmbeddedSample(String job, String epochs) {
+    assertEquals(0, run(job, "--epochs", epochs));
     String text = printed.toString(UTF_8);
     Matcher last = Pattern.compile("test accuracy (0\\.\\d+), \\d+ images/s\\R\\z").matcher(text);
     assertTrue(last.find(), text);
@@ -53,6 +57,6 @@ class MainTest {
   private int run(String... args) {
     printed.reset();
     PrintStream out = new PrintStream(printed, true, UTF_8);
-    return Main.run(List.of(args), out, out);
+    return assertDoesNotThrow(() -> Main.run(List.of(args), out, out));
   }
 }

@@ -1,6 +1,8 @@
 package dev.jarosite.horn;
 
-/** A standard neuron that is kept for half the examples in training, and halved outside it. */
+/**
+ * A standard neuron that in training is dropped for half the examples, and doubled for the rest.
+ */
 public class DropoutNeuron extends StandardNeuron {
   @Override
   float keep(float inputKeep) {

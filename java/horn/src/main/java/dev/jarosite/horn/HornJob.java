@@ -61,7 +61,7 @@ public class HornJob {
 
   /**
    * Also sets the chance to <em>keep</em> a feature in training, which Horn calls the drop rate.
-   * Outside training, features are multiplied by it.
+   * Those that are kept are divided by it, so that prediction needs no scaling.
    */
   public final void inputLayer(int features, float keep) {
     if (inputs > 0) {

@@ -129,16 +129,13 @@ final class NetworkGraph implements AutoCloseable {
 
   private Output<Float> dropped(Output<Float> outputs, int index, int time) {
     float keep = topology.keep(index);
-    if (keep == 1) {
+    if (keep == 1 || !training) {
       return outputs;
-    }
-    if (!training) {
-      return ops.mul(outputs, ops.constant(keep));
     }
     int units = topology.units(index);
     Shape shape = Shape.make(-1, (long) topology.steps * units);
     Output<Float> all = draws.computeIfAbsent(index, key -> ops.placeholder(Float.class, shape));
     Output<Boolean> kept = ops.less(columns(all, time * units, units), ops.constant(keep));
-    return ops.mul(outputs, ops.cast(kept, Float.class));
+    return ops.mul(outputs, ops.mul(ops.cast(kept, Float.class), ops.constant(1 / keep)));
   }
 }

@@ -48,9 +48,9 @@ public abstract class Neuron {
   }
 
   /**
-   * Returns the factor for this neuron's output under dropout: in training 1 with the chance {@code
-   * keep} and otherwise 0, and outside training {@code keep}. It is always 1 in the output layer
-   * and in a {@link SoftMax} layer. The draw follows from the job's seed.
+   * Returns the factor for this neuron's output under dropout: {@code 1 / keep} with the chance
+   * {@code keep}, and otherwise 0. It is always 1 outside training, in the output layer and in a
+   * {@link SoftMax} layer. The draw follows from the job's seed.
    */
   public final float dropout(float keep) {
     float factor = layer.dropout(unit, keep);

@@ -127,14 +127,11 @@ final class NeuronLayer {
   }
 
   float dropout(int unit, float keep) {
-    if (!mayDrop) {
+    if (!mayDrop || !pass.isTraining()) {
       return 1;
     }
-    if (!pass.isTraining()) {
-      return keep;
-    }
     int draw = (pass.example * topology.steps + time) * outputs.length + unit;
-    return pass.draws[index][draw] < keep ? 1 : 0;
+    return pass.draws[index][draw] < keep ? 1 / keep : 0;
   }
 
   private void updateWeightsFrom(int firstSender, int endSender) {

@@ -7,13 +7,17 @@ package dev.jarosite.horn;
  * that also have classes of your own.
  */
 public class StandardNeuron extends Neuron {
+  /** What dropout multiplied the output by. It stays 1 if a subclass has its own forward. */
+  private float factor = 1;
+
   @Override
   public void forward(Iterable<Synapse> messages) {
     float sum = 0;
     for (Synapse message : messages) {
       sum += message.getInput() * message.getWeight();
     }
-    feedforward(squashingFunction.apply(sum) * dropout(keep(getDropRate())));
+    factor = dropout(keep(getDropRate()));
+    feedforward(squashingFunction.apply(sum) * factor);
   }
 
   @Override
@@ -25,7 +29,8 @@ public class StandardNeuron extends Neuron {
           getMomentumWeight() * message.getPrevWeight()
               - getLearningRate() * message.getDelta() * getOutput());
     }
-    backpropagate(isDropped() ? 0 : slope * squashingFunction.applyDerivative(getOutput()));
+    backpropagate(
+        isDropped() ? 0 : slope * factor * squashingFunction.applyDerivative(getOutput() / factor));
   }
 
   /** Returns the chance that a unit is kept, given that of an input. */
