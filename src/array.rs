@@ -8,7 +8,7 @@ use crate::dtype::DType;
 use crate::element::Element;
 use crate::error::{Result, ensure};
 use crate::layout::Layout;
-use crate::memory::Block;
+use crate::memory::{Block, Pool};
 use ndarray::{ArrayViewD, Axis, IxDyn, ShapeBuilder};
 use std::cell::UnsafeCell;
 use std::marker::PhantomData;
@@ -294,7 +294,7 @@ impl Output {
         let layout = Layout::dense(sizes)?;
         let owner = Arc::new(match layout.len() * dtype.width() {
             ..=64 => Owner::Inline(UnsafeCell::default()),
-            bytes => Owner::Block(Block::new(bytes, zeroed)?),
+            bytes => Owner::Block(Block::new(Pool::Engine, bytes, zeroed)?),
         });
         let first = match &*owner {
             Owner::Inline(words) => words.get().cast(),

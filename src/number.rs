@@ -292,8 +292,9 @@ macro_rules! float {
                 fn exp(self) -> Self {
                     let (n, rest) = split_exponential(self.at_least(-1.2 * $limit).at_most($limit));
                     // Two factors reach subnormal results, and the top of the range.
-                    let half = nearest(n * 0.5);
-                    (1.0 + rest) * two_to(half) * two_to(n - half)
+                    let both = (n + (SHIFTER + 2.0 * BIAS)).to_bits();
+                    let factor = Self::from_bits((both >> 1) << FRACTION_BITS);
+                    (1.0 + rest) * factor * Self::from_bits((both - (both >> 1)) << FRACTION_BITS)
                 }
 
                 #[inline(always)]
@@ -340,3 +341,32 @@ macro_rules! float {
 
 float!(f32, u32, exp_terms 6, ln_terms 4, limit 89.0);
 float!(f64, u64, exp_terms 12, ln_terms 10, limit 710.0);
+
+/// x to the power y, or NaN unless x is positive and nothing is extreme.
+///
+/// The exponential magnifies the error of y ln x, so that is kept as an exact part and a small rest.
+#[inline(always)]
+pub(crate) fn double_power(x: f64, y: f64) -> f64 {
+    #[inline(always)]
+    fn rounded(value: f64, places: u32) -> f64 {
+        let shifter = (3u64 << (51 - places)) as f64;
+        (value + shifter) - shifter
+    }
+    // Splits x into 2^n (1 + f), as `ln` does.
+    let n = x
+        .to_bits()
+        .wrapping_sub(std::f64::consts::FRAC_1_SQRT_2.to_bits()) as i64
+        >> 52;
+    let f = f64::from_bits(x.to_bits().wrapping_sub((n << 52) as u64)) - 1.0;
+    let (n, s) = (f64::from(n as i32), f / (2.0 + f));
+    let (s_high, f_high) = (rounded(s, 26), rounded(f, 26));
+    let s_low = (f - 2.0 * s_high - s_high * f_high - s_high * (f - f_high)) / (2.0 + f);
+    let high = n * LN_2_HIGH + 2.0 * s_high;
+    let low = n * LN_2_LOW + (2.0 * s_low + s * s * s * polynomial::<_, 10>(&LN_SERIES, s * s));
+    let y_high = rounded(y, 11);
+    let (exact, rest) = (y_high * high, (y - y_high) * high + y * low);
+    let is_ordinary = (x > 1e-300) & (x < 1e300) & (y.abs() <= 32.0) & (exact.abs() < 690.0);
+    let power = Float::exp(exact);
+    let power = power + power * Float::exp_m1(rest);
+    if is_ordinary { power } else { f64::NAN }
+}

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 const UNSAFE_ALLOWED: [&str; 11] = [
-    "memory.rs",
+    "memory",
     "array.rs",
     "cpu/boxes.rs",
     "cpu/chunk.rs",

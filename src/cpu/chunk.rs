@@ -6,6 +6,7 @@ use super::tile::{self, Place};
 use crate::dtype::DType;
 use crate::element::Element;
 use crate::number::Number;
+use std::hint::select_unpredictable;
 use std::mem::MaybeUninit;
 
 pub(super) const MOST_OPERANDS: usize = 8;
@@ -72,6 +73,7 @@ impl Chunk {
     /// Replaces each NaN in the one output by another formula of the inputs. That keeps rare cases
     /// out of the first formula, where they would stop it from becoming vector code.
     #[inline(always)]
+    #[allow(clippy::needless_range_loop)]
     pub fn mend<T: Number, const N: usize>(&mut self, formula: impl Fn([T; N]) -> T) {
         let (inputs, [output]) = self.slices::<T, T, N, 1>();
         simd::run(
@@ -81,13 +83,13 @@ impl Chunk {
                     return;
                 }
                 for (index, value) in output.iter_mut().enumerate() {
-                    // SAFETY: every slice of a chunk has the same length.
-                    let given = inputs.map(|input| unsafe { *input.get_unchecked(index) });
-                    *value = if value.is_nan() {
-                        formula(given)
-                    } else {
-                        *value
-                    };
+                    let mut given = [T::ZERO; N];
+                    for input in 0..N {
+                        // SAFETY: every slice of a chunk has the same length.
+                        given[input] = unsafe { *inputs[input].get_unchecked(index) };
+                    }
+                    // A branch around the formula would keep it from becoming vector code.
+                    *value = select_unpredictable(value.is_nan(), formula(given), *value);
                 }
             },
         );

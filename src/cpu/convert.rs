@@ -30,7 +30,7 @@ macro_rules! with_element {
 
 #[inline(never)]
 fn cast_all<A: Element, B: Element>(from: &[A], to: &mut [B]) {
-    simd::run_narrow(
+    simd::run(
         #[inline(always)]
         || {
             for (to, from) in to.iter_mut().zip(from) {

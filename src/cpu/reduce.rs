@@ -8,12 +8,13 @@ use super::walk::{self, Targets};
 use super::{simd, threads};
 use crate::array::{Array, Output};
 use crate::dtype::{DType, with_number};
-use crate::element::Element;
+use crate::element::{Bool, Element};
 use crate::error::Result;
 use crate::layout::{Layout, Sizes};
 use crate::number::Number;
 use smallvec::SmallVec;
 use std::cmp::Reverse;
+use std::iter::zip;
 
 /// Elements in one part of a reduction that is cut up.
 const PART: usize = 48 << 10;
@@ -123,7 +124,7 @@ impl Fold {
     }
 
     #[inline(always)]
-    fn across<W: Number, T: Number>(self, totals: &mut [W], values: &[T]) {
+    fn across<W: Number, T: Element>(self, totals: &mut [W], values: &[T]) {
         for (total, value) in totals.iter_mut().zip(values) {
             *total = self.apply(*total, value.cast());
         }
@@ -182,6 +183,27 @@ fn fold_tile<T: Number>(fold: Fold, totals: &mut [T::Wide], values: &[T], target
             Fold::Min => Fold::Min.tile(totals, values, targets),
         },
     );
+}
+
+/// Sums narrow integers as they lie, which takes half as long as widening them first.
+fn sum_narrow<E: Element, W: Number>(input: &Array, kept: &Layout, totals: &mut [W]) -> Result<()> {
+    walk::scan::<E>(&[input], None, kept, &mut |values, targets| {
+        simd::run(
+            #[inline(always)]
+            || {
+                for (row, values) in values.chunks(targets.cols).enumerate() {
+                    let totals = &mut totals[targets.first + row * targets.row_step..];
+                    let add = |total: W, value: &E| total.plus(value.cast());
+                    match targets.col_step {
+                        0 => totals[0] = values.iter().fold(totals[0], add),
+                        1 => Fold::Sum.across(totals, values),
+                        step => zip(totals.iter_mut().step_by(step), values)
+                            .for_each(|(total, value)| *total = add(*total, value)),
+                    }
+                }
+            },
+        );
+    })
 }
 
 /// What to compute.
@@ -320,14 +342,17 @@ impl Reduction<'_> {
         totals: &mut [T::Wide],
     ) -> Result<()> {
         totals.fill(self.fold.start());
-        walk::scan::<T>(
-            inputs,
-            self.formula,
-            &Layout::dense(kept)?,
-            &mut |values, targets| {
-                fold_tile(self.fold, totals, values, targets);
-            },
-        )
+        let kept = &Layout::dense(kept)?;
+        if T::DTYPE == DType::I64 && self.fold == Fold::Sum && self.formula.is_none() {
+            match inputs[0].dtype() {
+                DType::I32 => return sum_narrow::<i32, _>(inputs[0], kept, totals),
+                DType::Bool => return sum_narrow::<Bool, _>(inputs[0], kept, totals),
+                _ => {}
+            }
+        }
+        walk::scan::<T>(inputs, self.formula, kept, &mut |values, targets| {
+            fold_tile(self.fold, totals, values, targets);
+        })
     }
 }
 

@@ -8,7 +8,7 @@ use crate::error::{Error, Result, bail, ensure, invalid};
 use crate::graph::{
     self, Attribute, Constant, Draft, Graph, Item, Node, Port, Request, Session, Type,
 };
-use crate::memory::Block;
+use crate::memory::{Block, Pool};
 use crate::plan::{Cost, Program};
 use crate::tensor::Tensor;
 use crate::text;
@@ -207,7 +207,9 @@ impl Fetched {
             values = Array::from_values(&[encoded.len()], &encoded)?;
         }
         let bytes = values.len() * values.dtype().width();
-        let block = (bytes > 0).then(|| Block::new(bytes, false)).transpose()?;
+        let block = (bytes > 0)
+            .then(|| Block::new(Pool::Java, bytes, false))
+            .transpose()?;
         if let Some(block) = &block {
             // SAFETY: the block has room for these elements, and outlives the copy.
             let flat = unsafe {

@@ -14,7 +14,7 @@ use crate::cpu::chunk::{self, Run};
 use crate::cpu::{simd, threads};
 use crate::dtype::DType;
 use crate::error::{Error, Result, ensure};
-use crate::memory;
+use crate::memory::{self, Pool};
 use crate::op::{self, Entry, Kind, Listing};
 use guard::natives;
 use jni::JNIEnv;
@@ -72,7 +72,7 @@ natives! {
     }
 
     fn allocate(_, bytes: jlong, zeroed: jboolean, is_cold: jboolean) -> jlong {
-        let Ok((start, is_zero)) = memory::allocate(bytes as usize) else {
+        let Ok((start, is_zero)) = Pool::Java.allocate(bytes as usize) else {
             return Ok(0);
         };
         if zeroed != 0 && !is_zero {
@@ -85,7 +85,7 @@ natives! {
     fn free(_, address: jlong, bytes: jlong) {
         if let Some(start) = NonNull::new(address as *mut u8) {
             // SAFETY: Java frees a block once, with its size, after the last pin has gone.
-            unsafe { memory::free(start, bytes as usize) };
+            unsafe { Pool::Java.free(start, bytes as usize) };
         }
         Ok(())
     }

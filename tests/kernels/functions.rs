@@ -7,7 +7,7 @@ type Case = (&'static str, fn(&Tensor) -> Result<Tensor>, fn(f64) -> f64);
 /// In units of the type's epsilon, relative to the result.
 const BOUND: f64 = 4.0;
 
-const CASES: [Case; 22] = [
+const CASES: [Case; 23] = [
     ("erf", Tensor::erf, libm::erf),
     ("erfc", Tensor::erfc, libm::erfc),
     ("exp", Tensor::exp, f64::exp),
@@ -36,6 +36,7 @@ const CASES: [Case; 22] = [
     ("atanh", Tensor::atanh, libm::atanh),
     ("lgamma", Tensor::lgamma, libm::lgamma),
     ("pow", |x| x.pow(1.75), |x| x.powf(1.75)),
+    ("high pow", |x| x.pow(-30.3125), |x| x.powf(-30.3125)),
 ];
 
 /// Every magnitude from the subnormals up, a fine grid where results change, and the special values.

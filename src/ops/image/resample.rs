@@ -106,17 +106,39 @@ fn blended(x: &Tensor, pixels: &Tensor, weights: &Tensor, axis: i64) -> Result<T
         let pixels = checked_indices(pixels, size)?;
         with_float!(x.dtype(), T => {
             let (x, weights) = (x.values::<T>()?, weights.values::<T>()?);
-            threads::rows(&mut output.values_mut::<T>()?, inner, (inner + 4) * taps, |row, sums| {
-                let (lines, first) = (&x[row / count * size * inner..], row % count * taps);
-                sums.fill(0.0);
-                for tap in (first..first + taps).filter(|&tap| weights[tap] != 0.0) {
-                    let (line, weight) = (&lines[pixels[tap] as usize * inner..], weights[tap]);
-                    zip(&mut *sums, line).for_each(|(sum, value)| *sum += weight * value);
+            output.write_blocks::<T>(inner, (inner + 4) * taps, |first, run| {
+                let (mut outer, mut position) = (first / count, first % count);
+                for sums in run.chunks_exact_mut(inner) {
+                    let row = position * taps..(position + 1) * taps;
+                    blend(&x[outer * size * inner..], &pixels[row.clone()], &weights[row], sums);
+                    position += 1;
+                    if position == count {
+                        (outer, position) = (outer + 1, 0);
+                    }
                 }
                 Ok(())
             })
         })
     })
+}
+
+/// Sums some lines, each as long as `sums`. One without weight takes no part, even if it is NaN.
+#[inline]
+fn blend<T: Float>(lines: &[T], pixels: &[i64], weights: &[T], sums: &mut [T]) {
+    let len = sums.len();
+    let taps = zip(pixels, weights).filter(|(_, weight)| **weight != T::ZERO);
+    let taps = taps.map(|(&pixel, &weight)| (pixel as usize * len, weight));
+    if len < 8 {
+        for (channel, sum) in sums.iter_mut().enumerate() {
+            let add = |sum: T, (start, weight): (usize, T)| sum + weight * lines[start + channel];
+            *sum = taps.clone().fold(T::ZERO, add);
+        }
+        return;
+    }
+    sums.fill(T::ZERO);
+    for (start, weight) in taps {
+        zip(&mut *sums, &lines[start..]).for_each(|(sum, &value)| *sum += weight * value);
+    }
 }
 
 fn unblended(

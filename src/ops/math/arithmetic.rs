@@ -130,12 +130,15 @@ fn pow<T: Number>(x: T, y: T) -> T {
     }
 }
 
-/// In vector code, and as good as exact for `f32`. NaN for other types and for a base that is not
-/// above 0.
+/// In vector code, or NaN. It is as good as exact for `f32`. In `f64` it leaves out whole exponents,
+/// whose results people expect to be exact.
 #[inline(always)]
 fn power_by_logarithm<T: Number>(x: T, y: T) -> T {
-    let is_fit = (T::DTYPE == DType::F32) & (x > T::ZERO);
-    let power = Float::exp(y.to_f64() * Float::ln(x.to_f64()));
+    let (x, y) = (x.to_f64(), y.to_f64());
+    let (power, is_fit) = match T::DTYPE {
+        DType::F32 => (Float::exp(y * Float::ln(x)), x > 0.0),
+        _ => (crate::number::double_power(x, y), y != y.floor()),
+    };
     T::of(if is_fit { power } else { f64::NAN })
 }
 

@@ -146,7 +146,9 @@ fn atanh<T: Float>(x: T) -> T {
 #[row(internal, legacy = "TRANSFORM_STRICT/45", grad = [g.mul(x.square()?.neg()?.exp())?.mul(FRAC_2_SQRT_PI)?])]
 fn erf<T: Float>(x: T) -> T {
     let near_zero = x * truncated::<T, 7, 13>(&ERF_SERIES, x * x);
-    let beyond = (T::ONE - upper_tail(x.abs())).copysign(x);
+    // Beside 1, the rounding of the square does not matter.
+    let size = x.abs().at_most(T::of(6.0));
+    let beyond = (T::ONE - scaled_erfc(size) * (-size * size).exp()).copysign(x);
     if x.abs() < T::of(0.6) {
         near_zero
     } else {
@@ -156,7 +158,14 @@ fn erf<T: Float>(x: T) -> T {
 
 #[row(internal, legacy = "TRANSFORM_STRICT/50", grad = [g.mul(x.square()?.neg()?.exp())?.mul(-FRAC_2_SQRT_PI)?])]
 fn erfc<T: Float>(x: T) -> T {
-    let tail = upper_tail(x.abs());
+    let size = x
+        .abs()
+        .at_most(T::of(if T::DTYPE == DType::F64 { 27.5 } else { 10.5 }));
+    // The square of the leading bits is exact, so the exponential does not magnify its rounding.
+    let leading = (size * T::of(64.0)).floor() / T::of(64.0);
+    let tail = scaled_erfc(size)
+        * ((leading - size) * (leading + size)).exp()
+        * (-leading * leading).exp();
     if x < T::ZERO { T::of(2.0) - tail } else { tail }
 }
 
@@ -215,17 +224,12 @@ const DOUBLE_ERFC_FIT: [f64; 25] = [
     -0.04917087410199445,
 ];
 
-/// erfc of a number that is not negative.
+/// erfc(x) e^(x^2), within the range of the fit.
 #[inline(always)]
-fn upper_tail<T: Float>(x: T) -> T {
-    let is_double = T::DTYPE == DType::F64;
-    let x = x.at_most(T::of(if is_double { 27.5 } else { 10.5 }));
+fn scaled_erfc<T: Float>(x: T) -> T {
     let t = T::of(2.0) / (T::of(2.0) + x);
-    // The square of the leading bits is exact, so the exponential does not magnify its rounding.
-    let leading = (x * T::of(64.0)).floor() / T::of(64.0);
-    let scaled = t * match is_double {
-        true => polynomial::<T, 25>(&DOUBLE_ERFC_FIT, t - T::of(0.5)),
-        false => polynomial::<T, 10>(&ERFC_FIT, t - T::of(0.5)),
-    };
-    scaled * ((leading - x) * (leading + x)).exp() * (-leading * leading).exp()
+    t * match T::DTYPE {
+        DType::F64 => polynomial::<T, 25>(&DOUBLE_ERFC_FIT, t - T::of(0.5)),
+        _ => polynomial::<T, 10>(&ERFC_FIT, t - T::of(0.5)),
+    }
 }

@@ -201,7 +201,7 @@ final class ArrayCases extends CaseTable {
     op("log_matrix_determinant", "f64[S,S]", "a.slogdet()");
     op("svd", "f64[S,S] i=0,1,16", "torch.linalg.svd(a)");
     op("qr", "f64[S,S]", "torch.linalg.qr(a)");
-    add("cholesky", "f64[M,M]", (x, arguments) -> cholesky(x[0]), "");
+    add("cholesky", "f64[S,S]~-0.1..0.1", (x, arguments) -> cholesky(x[0]), "");
   }
 
   private static Supplier<Object> cholesky(INDArray x) {

@@ -34,7 +34,7 @@ public final class NativeOps {
   /** Returns the freed bytes that are kept for reuse. */
   public static native long pooledBytes();
 
-  /** Gives freed blocks back to the system, oldest first, until at most so many bytes are kept. */
+  /** Gives free pages back to the system, until about so many bytes are kept. */
   public static native void trim(long keptBytes);
 
   /** Gives back all that is kept for reuse, by the engine and by the system's allocator. */

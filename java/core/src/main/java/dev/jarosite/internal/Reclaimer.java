@@ -34,7 +34,7 @@ final class Reclaimer {
 
   private static boolean allocatedLately;
 
-  /** The engine hands the last freed block out first. Races only spoil a guess. */
+  /** A closed block is likely to be handed out next. Races only spoil a guess. */
   private static long lastClosedBytes;
 
   private static final AtomicLong COLLECTIONS = new AtomicLong();
