@@ -140,7 +140,8 @@ def mean_micros(call: Call, seconds: float) -> float:
 
 def measure(operands: str, expression: str) -> float:
     arrays = [operand(parts) for word in operands.split() if (parts := OPERAND.fullmatch(word))]
-    call = eval(f"lambda: {expression}", {**globals(), **dict(zip("abcde", arrays))})
+    names = dict(zip("abcde", arrays, strict=False))
+    call = eval(f"lambda: {expression}", globals() | names)
     if callable(result := call()):
         call = result
     mean_micros(call, 0.05)
@@ -149,5 +150,6 @@ def measure(operands: str, expression: str) -> float:
 
 if __name__ == "__main__":
     torch.set_flush_denormal(True)
-    for name, operands, expression in zip(*(sys.argv[start::3] for start in (1, 2, 3))):
+    for start in range(1, len(sys.argv), 3):
+        name, operands, expression = sys.argv[start : start + 3]
         print(f"timed {name} {measure(operands, expression)} NaN NaN", flush=True)

@@ -88,6 +88,9 @@ final class Reclaimer {
 
   /** Counts bytes that the caller will pass to {@link #track}, collecting first if that is due. */
   static void reserve(long bytes) {
+    if (bytes >= SMALLEST_COLD_BYTES) {
+      Management.ensureStarted();
+    }
     freeEnqueued();
     if (!tryReserve(bytes)) {
       reserveAfterCollection(bytes);
@@ -192,17 +195,17 @@ final class Reclaimer {
   }
 
   private static void watch() {
-    // This takes a tenth of a second, which the program's first op need not wait for.
-    NativeMemory.register();
     int idlePeriods = 0;
     while (true) {
-      NativeOps.setLimit(LIMIT.leftByJvm());
       try {
         Thread.sleep(DAEMON_PERIOD_MILLIS);
       } catch (InterruptedException e) {
         // A container that interrupts its threads at shutdown is obeyed; allocation still frees.
         return;
       }
+      Management.ensureStarted();
+      // The heap may have grown.
+      NativeOps.setLimit(LIMIT.leftByJvm());
       freeEnqueued();
       synchronized (LIST_LOCK) {
         idlePeriods = allocatedLately ? 0 : idlePeriods + 1;
@@ -216,5 +219,18 @@ final class Reclaimer {
         NativeOps.releaseIdle();
       }
     }
+  }
+
+  /**
+   * The JVM's management classes take a tenth of a second to load. So they wait for the first large
+   * array, or a second, and a small program's first op does not wait for them.
+   */
+  private static final class Management {
+    static {
+      NativeMemory.register();
+      NativeOps.setLimit(LIMIT.leftByJvm());
+    }
+
+    static void ensureStarted() {}
   }
 }
