@@ -62,7 +62,7 @@ def test_a_file_that_is_cut_or_missing_is_named(save, load, tmp_path):
     whole = path.read_bytes()
     for length in (0, 5, len(whole) // 2):
         path.write_bytes(whole[:length])
-        with pytest.raises(ValueError, match="model: cannot be read as"):
+        with pytest.raises(ValueError, match="model: cannot be read as .*(cut|no nodes)"):
             load(path)
     with pytest.raises(FileNotFoundError):
         load(tmp_path / "absent")

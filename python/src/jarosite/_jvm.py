@@ -114,7 +114,7 @@ def _translated(error: Any) -> Exception:
             for java, python in _EXCEPTIONS.items()
             if jnius.find_javaclass(java).isAssignableFrom(thrown)
         )
-    return kind(error.innermessage or str(error))
+    return kind(error.innermessage or error.classname or str(error))
 
 
 def _enter() -> None:

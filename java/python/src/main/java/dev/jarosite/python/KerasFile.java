@@ -67,12 +67,20 @@ public final class KerasFile extends Model {
       throws IOException,
           InvalidKerasConfigurationException,
           UnsupportedKerasConfigurationException {
-    try (Hdf5Archive archive = new Hdf5Archive(file)) {
+    try (Hdf5Archive archive = open(file)) {
       if (!archive.hasAttribute(CONFIGURATION)) {
         throw new IllegalArgumentException("wanted a whole model, got a file of weights alone");
       }
       String json = archive.readAttributeAsJson(CONFIGURATION);
       return "Sequential".equals(KerasModelUtils.parseJsonString(json).get("class_name"));
+    }
+  }
+
+  private static Hdf5Archive open(String file) throws IOException {
+    try {
+      return new Hdf5Archive(file);
+    } catch (RuntimeException e) {
+      throw new IOException("it is cut, damaged or not an HDF5 file", e);
     }
   }
 }

@@ -20,7 +20,11 @@ public final class SameDiffFile extends Model {
 
   /** Reads a file. */
   public static Model load(String file) throws IOException {
-    return new SameDiffFile(SameDiff.fromFlatFile(new File(file), false));
+    try {
+      return new SameDiffFile(SameDiff.fromFlatFile(new File(file), false));
+    } catch (IndexOutOfBoundsException e) {
+      throw new IOException("it is cut, damaged or of another format", e);
+    }
   }
 
   @Override
