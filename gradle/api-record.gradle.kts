@@ -27,7 +27,9 @@ fun currentApi(): List<String> {
             owner = declaration?.groupValues?.get(1)
             declaration?.let { "$owner ${it.value}" }
         }
-    }.map { it.replace(Regex("""\b(java\.lang\.|synchronized )"""), "") }.sorted()
+    }
+        .filter { ".internal." !in it }
+        .map { it.replace(Regex("""\b(java\.lang\.|synchronized )"""), "") }
 }
 
 tasks.register("recordApi") {
