@@ -81,6 +81,19 @@ class TestCounts(private val module: String) : TestListener {
     }
 }
 
+/**
+ * Runs the tests under -Xcheck:jni. Grave misuse then ends the JVM, but the rest is only logged, so
+ * this fails on what the log says of our own native methods.
+ */
+fun Test.checkJni() {
+    val log = temporaryDir.resolve("jvm.log")
+    jvmArgs("-Xcheck:jni", "-XX:+UnlockDiagnosticVMOptions", "-XX:+LogVMOutput", "-XX:LogFile=$log")
+    doLast {
+        val warning = Regex("""(?i)warning.*\R\s*at dev\.jarosite\..*Native Method.*""")
+        warning.find(log.readText())?.let { throw GradleException("-Xcheck:jni: ${it.value}") }
+    }
+}
+
 val catalog = libs
 val published = mapOf(
     "core" to "The Jarosite engine and its JNI layer",
@@ -132,6 +145,7 @@ subprojects {
         maxHeapSize = "2g"
         testLogging.exceptionFormat = org.gradle.api.tasks.testing.logging.TestExceptionFormat.FULL
         addTestListener(TestCounts(project.name))
+        checkJni()
     }
 
     published[name]?.let { summary ->

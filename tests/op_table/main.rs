@@ -5,6 +5,7 @@
 
 mod comparison;
 mod consistency;
+mod damage;
 mod gradient;
 mod misuse;
 mod sample;
@@ -80,6 +81,28 @@ fn bad_calls_are_refused_by_name() {
 #[test]
 fn damaged_calls_never_panic() {
     check_all(Sample::is_valid, misuse::damaged_calls);
+}
+
+#[test]
+fn randomly_damaged_calls_never_panic() {
+    check_all(Sample::is_valid, misuse::randomly_damaged_calls);
+}
+
+#[test]
+fn damaged_programs_never_panic() {
+    check_all(Sample::is_valid, misuse::damaged_programs);
+}
+
+#[test]
+fn no_op_in_the_table_panics_on_the_arguments_of_another() {
+    let samples = sample::read_all();
+    let mut seen = HashSet::new();
+    let faults: Vec<_> = op::entries()
+        .iter()
+        .filter(|entry| seen.insert(entry.op.name))
+        .filter_map(|entry| misuse::calls_meant_for_others(entry.op, &samples).err())
+        .collect();
+    assert!(faults.is_empty(), "{faults:#?}");
 }
 
 #[test]

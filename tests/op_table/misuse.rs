@@ -1,8 +1,10 @@
 //! Checks that bad calls end in an error.
 
 use crate::Verdict;
+use crate::damage::{Dice, rounds};
 use crate::sample::{Sample, seeded};
-use jarosite::op::OwnedArgs;
+use jarosite::op::{Op, OwnedArgs};
+use jarosite::plan::Program;
 use jarosite::{DType, Error, Output, Result, Tensor};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -50,7 +52,95 @@ fn impostors(x: &Tensor) -> Result<Vec<Tensor>> {
     Ok(impostors)
 }
 
-/// Changes one thing at a time. Any result or error will do, but a panic will not.
+/// Asks for the shapes, calls, and executes into outputs that may not fit. Any result will do, and
+/// any error that names the op, but a panic will not.
+pub fn survives(op: &Op, args: &OwnedArgs, dice: &mut Dice) -> Verdict {
+    let attempt = || -> Result<()> {
+        let _ = op.shapes(args.borrowed());
+        let results = op.call(args.borrowed())?;
+        let outputs = results.iter().map(|result| dice.zeros_near(result));
+        match outputs.collect::<Result<Vec<_>>>() {
+            Ok(mut outputs) => op.execute(args.borrowed(), &mut outputs),
+            Err(_too_large) => Ok(()),
+        }
+    };
+    match catch_unwind(AssertUnwindSafe(|| seeded(attempt))) {
+        Err(_) => Err(format!("{} panics on {args:?}", op.name).into()),
+        Ok(Err(Error::Invalid(text))) if !text.starts_with(op.name) => {
+            Err(format!("`{text}` does not name {}", op.name).into())
+        }
+        Ok(_) => Ok(()),
+    }
+}
+
+/// The arguments of a sample, with up to three mistakes.
+pub fn damaged(sample: &Sample, dice: &mut Dice) -> Result<OwnedArgs> {
+    let mut args = OwnedArgs {
+        inputs: sample.inputs()?,
+        ..sample.args.clone()
+    };
+    for _ in 0..=dice.below(3) {
+        dice.damage(&mut args)?;
+    }
+    Ok(args)
+}
+
+pub fn randomly_damaged_calls(sample: &Sample) -> Verdict {
+    let dice = &mut Dice::new(sample.source.split_once(' ').map(|(_place, line)| line));
+    (0..rounds(60)).try_for_each(|_| survives(sample.op, &damaged(sample, dice)?, dice))
+}
+
+/// Gives an op the arguments of other ops, which also reaches those that have no sample.
+pub fn calls_meant_for_others(op: &Op, samples: &[Sample]) -> Verdict {
+    let dice = &mut Dice::new(op.name);
+    (0..rounds(60)).try_for_each(|_| {
+        let sample = &samples[dice.below(samples.len())];
+        survives(op, &damaged(sample, dice)?, dice)
+    })
+}
+
+/// Writes a sample as a program of one op, and damages the words.
+pub fn damaged_programs(sample: &Sample) -> Verdict {
+    let args = &sample.args;
+    let entry = jarosite::op::entries()
+        .iter()
+        .find(|entry| entry.op.name == sample.op.name);
+    let (inputs, results) = (sample.inputs()?, sample.call(&sample.inputs()?)?);
+    let (given, made) = (inputs.len() as i64, results.len() as i64);
+    let list = |items: Vec<i64>| [vec![items.len() as i64], items].concat();
+    let whole = [
+        list((0..given).map(|input| input % 3).collect()),
+        vec![1, entry.ok_or("the op is not listed")?.index as i64],
+        list(vec![0; results.len()]),
+        list((0..given).collect()),
+        list(args.ints.clone()),
+        list(args.floats.iter().map(|x| x.to_bits() as i64).collect()),
+        list(args.bools.iter().map(|&flag| flag.into()).collect()),
+        list(args.dtypes.iter().map(|dtype| dtype.code()).collect()),
+        list((given..given + made).collect()),
+    ]
+    .concat();
+    Program::parse(&whole)?;
+    let dice = &mut Dice::new(&whole);
+    for edition in 0..rounds(10) as i64 {
+        let (mut words, word) = (whole.clone(), dice.integer());
+        dice.edit(&mut words, word);
+        let args = OwnedArgs {
+            inputs: inputs.clone(),
+            ints: vec![edition % 2],
+            ..OwnedArgs::default()
+        };
+        let outputs = results.iter().map(|result| dice.zeros_near(result));
+        let mut outputs = outputs.collect::<Result<Vec<_>>>()?;
+        let run = || Program::parse(&words)?.execute(args.borrowed(), &mut outputs);
+        if catch_unwind(AssertUnwindSafe(run)).is_err() {
+            return Err(format!("the program {words:?} panics").into());
+        }
+    }
+    Ok(())
+}
+
+/// Changes one thing at a time.
 pub fn damaged_calls(sample: &Sample) -> Verdict {
     let attempt = |change: &dyn Fn(&mut OwnedArgs)| -> Verdict {
         let mut args = OwnedArgs {
@@ -58,17 +148,7 @@ pub fn damaged_calls(sample: &Sample) -> Verdict {
             ..sample.args.clone()
         };
         change(&mut args);
-        let call = || {
-            seeded(|| {
-                (
-                    sample.op.shapes(args.borrowed()).is_ok(),
-                    sample.op.call(args.borrowed()).is_ok(),
-                )
-            })
-        };
-        catch_unwind(AssertUnwindSafe(call))
-            .map(drop)
-            .map_err(|_| format!("it panics on {args:?}").into())
+        survives(sample.op, &args, &mut Dice::new(&sample.source))
     };
     attempt(&|args| args.inputs.clear())?;
     attempt(&|args| drop(args.inputs.pop()))?;

@@ -11,6 +11,8 @@ use crate::ops::prelude::*;
 
 /// The table of sigmoids covers scores from minus this to plus this.
 const SCORE_RANGE: f64 = 6.0;
+/// Usual counts are 5 to 20. A wild one would keep a call busy for years.
+const MOST_NEGATIVES: usize = 1 << 16;
 
 /// A list with an equal share for each round.
 struct PerRound<T> {
@@ -184,6 +186,11 @@ impl Training<'_> {
         {
             table.expect_dims("a table", &[Dim::UNKNOWN, width])?;
         }
+        ensure!(
+            self.negatives <= MOST_NEGATIVES,
+            "wanted at most {MOST_NEGATIVES} negative samples, got {}",
+            self.negatives
+        );
         let inferred = self.inferred.count();
         ensure!(
             inferred == 0 || inferred == width,

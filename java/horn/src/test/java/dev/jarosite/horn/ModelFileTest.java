@@ -122,9 +122,9 @@ class ModelFileTest {
   void aForgedFileIsRefusedOrWorks() throws Exception {
     resume(5);
     byte[] whole = Files.readAllBytes(model);
-    Random random = new Random(Long.getLong("fuzz.seed", 1));
+    Random random = new Random(System.getenv().getOrDefault("FUZZ_SEED", "").hashCode());
     int refused = 0;
-    int rounds = Integer.getInteger("fuzz.rounds", 2000);
+    int rounds = 50 * Integer.parseInt(System.getenv().getOrDefault("FUZZ_ROUNDS", "40"));
     for (int round = 0; round < rounds; round++) {
       byte[] forged = whole.clone();
       for (int changes = 1 + random.nextInt(3); changes > 0; changes--) {

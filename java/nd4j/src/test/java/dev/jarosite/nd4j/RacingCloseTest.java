@@ -1,0 +1,77 @@
+package dev.jarosite.nd4j;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.function.Function;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.nd4j.linalg.api.buffer.DataType;
+import org.nd4j.linalg.api.memory.MemoryWorkspace;
+import org.nd4j.linalg.api.memory.conf.WorkspaceConfiguration;
+import org.nd4j.linalg.api.ndarray.INDArray;
+import org.nd4j.linalg.factory.Nd4j;
+
+/** An op that races with the freeing of its input gives the right answer, or throws. */
+@Timeout(120)
+class RacingCloseTest {
+  private static final int SIDE = 300;
+
+  /** Each gives 1 for a matrix of ones. */
+  private static final List<Function<INDArray, Number>> READERS =
+      List.of(
+          x -> x.meanNumber(),
+          x -> x.transpose().dup('c').minNumber(),
+          x -> x.mmul(x).div(SIDE).minNumber(),
+          x -> x.getRow(SIDE - 1).getDouble(SIDE - 1),
+          x -> x.data().asFloat()[SIDE * SIDE - 1],
+          x -> Nd4j.concat(0, x, x).minNumber());
+
+  @Test
+  void anArrayIsClosed() throws Exception {
+    for (int round = 0; round < 120; round++) {
+      INDArray x = Nd4j.ones(DataType.FLOAT, SIDE, SIDE);
+      race(x, READERS.get(round % READERS.size()), x::close);
+    }
+  }
+
+  @Test
+  void aWorkspaceIsDestroyed() throws Exception {
+    WorkspaceConfiguration sized = WorkspaceConfiguration.builder().initialSize(1 << 19).build();
+    for (int round = 0; round < 120; round++) {
+      MemoryWorkspace workspace = Nd4j.getWorkspaceManager().getAndActivateWorkspace(sized, "race");
+      race(
+          Nd4j.ones(DataType.FLOAT, SIDE, SIDE),
+          READERS.get(round % READERS.size()),
+          () -> {
+            workspace.close();
+            Nd4j.getWorkspaceManager().destroyWorkspace(workspace);
+          });
+    }
+  }
+
+  private static void race(INDArray x, Function<INDArray, Number> reader, Runnable free)
+      throws Exception {
+    CountDownLatch reading = new CountDownLatch(1);
+    CompletableFuture<?> refused =
+        CompletableFuture.runAsync(
+            () ->
+                assertThrows(
+                    RuntimeException.class,
+                    () -> {
+                      while (true) {
+                        reading.countDown();
+                        assertEquals(1, reader.apply(x).doubleValue(), 1e-6);
+                      }
+                    }));
+    reading.await();
+    free.run();
+    // A block that was freed too soon would be reused here, or unmapped.
+    Nd4j.zeros(DataType.FLOAT, SIDE, SIDE).close();
+    Nd4j.getMemoryManager().purgeCaches();
+    refused.get();
+  }
+}
