@@ -88,7 +88,9 @@ impl Dice {
             return Ok(self.zeros_near(x)?.into());
         }
         Ok(match self.below(6) {
-            0 => array.duplicated(self.pick(&DType::ALL)).unwrap_or_else(|_| array.clone()),
+            0 => array
+                .duplicated(self.pick(&DType::ALL))
+                .unwrap_or_else(|_| array.clone()),
             1 => {
                 let one = Array::from_values(&[], &[self.pick(&FLOATS[2..6])])?;
                 one.duplicated(x.dtype())?.broadcast(array.sizes())?

@@ -42,7 +42,7 @@ public final class MllibBenchmark {
     try (JavaSparkContext spark = SparkExample.start("local[2]")) {
       Dataset<Row> training = frame(spark, Images.load(Path.of(args[0]), "train"));
       Dataset<Row> testFrame = frame(spark, test);
-      int first = args.length > 1 ? Integer.parseInt(args[1]) : 20;
+      int first = args.length > 1 ? Integer.parseInt(args[1]) : 40;
       double own = secondsToGoal("Jarosite", 6, 2, count -> trainHorn(training, count, test));
       double peer =
           secondsToGoal("MLlib", first, 5, count -> trainMllib(training, count, testFrame));

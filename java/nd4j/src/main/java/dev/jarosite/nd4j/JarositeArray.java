@@ -17,7 +17,7 @@ import org.nd4j.linalg.workspace.WorkspaceUtils;
  * This part holds how arrays are made, copied and serialized.
  */
 @SuppressWarnings("unchecked") // The superclass implements the raw Iterable.
-public final class JarositeArray extends ComputingArray {
+public final class JarositeArray extends ExactArray {
   private static final long serialVersionUID = 1L;
 
   private JarositeArray(DataBuffer buffer, long[] info) {

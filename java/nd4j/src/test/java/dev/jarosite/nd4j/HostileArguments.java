@@ -43,6 +43,8 @@ final class HostileArguments {
     makers.put(Number.class, () -> this.<Number>pick(0, -1, 2.5, Long.MIN_VALUE, Float.NaN));
     makers.put(Condition.class, () -> Conditions.greaterThan(1));
     makers.put(INDArrayIndex.class, this::index);
+    makers.put(byte.class, () -> (byte) random.nextInt());
+    makers.put(ByteBuffer.class, () -> guardedBytes(pick(0, 7, 96)));
     makers.put(DataBuffer.class, this::buffer);
     makers.put(INDArray.class, this::array);
   }
@@ -99,19 +101,22 @@ final class HostileArguments {
     }
   }
 
+  private ByteBuffer guardedBytes(int size) {
+    ByteBuffer bytes = ByteBuffer.allocateDirect(size + 2 * GUARD_BYTES);
+    for (int at = 0; at < GUARD_BYTES; at += Long.BYTES) {
+      bytes.putLong(at, GUARD).putLong(GUARD_BYTES + size + at, GUARD);
+    }
+    guarded.add(bytes);
+    ByteBuffer inside = bytes.duplicate().position(GUARD_BYTES).limit(GUARD_BYTES + size).slice();
+    return inside.order(ByteOrder.nativeOrder());
+  }
+
   private DataBuffer buffer() {
     DataType type =
         random.nextInt(3) > 0
             ? DataType.FLOAT
             : pick(DataType.DOUBLE, DataType.INT32, DataType.INT64, DataType.BOOL, DataType.INT8);
-    int size = ELEMENTS * type.width();
-    ByteBuffer bytes = ByteBuffer.allocateDirect(size + 2 * GUARD_BYTES);
-    while (bytes.hasRemaining()) {
-      bytes.putLong(GUARD);
-    }
-    guarded.add(bytes);
-    ByteBuffer inside = bytes.duplicate().position(GUARD_BYTES).limit(GUARD_BYTES + size).slice();
-    DataBuffer buffer = Nd4j.createBuffer(inside.order(ByteOrder.nativeOrder()), type, ELEMENTS);
+    DataBuffer buffer = Nd4j.createBuffer(guardedBytes(ELEMENTS * type.width()), type, ELEMENTS);
     for (int i = 0; i < ELEMENTS; i++) {
       buffer.put(i, pick(0, 1, 1, 2, 3, -1, 60));
     }

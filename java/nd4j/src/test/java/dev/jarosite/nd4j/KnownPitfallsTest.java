@@ -27,6 +27,7 @@ import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.api.ops.DynamicCustomOp;
 import org.nd4j.linalg.factory.Nd4j;
 import org.nd4j.linalg.factory.ops.NDBase;
+import org.nd4j.linalg.indexing.INDArrayIndex;
 import org.nd4j.linalg.ops.transforms.Transforms;
 import org.nd4j.serde.binary.BinarySerde;
 
@@ -125,7 +126,7 @@ class KnownPitfallsTest {
     assertValues(Nd4j.argMin(x, 0), 1, 0, 1);
     assertValues(Nd4j.sortWithIndices(x.dup(), 1, true)[0], 2, 1, 0, 2, 0, 1);
     assertValues(Nd4j.sort(x, 1, true), -2, 4, NAN, -7, 3, NAN);
-    assertValues(Nd4j.sort(x, true), -7, -2, 3, 4, NAN, NAN);
+    assertValues(Nd4j.sort(x.dup('c'), true), -7, -2, 3, 4, NAN, NAN);
   }
 
   @ParameterizedTest
@@ -202,6 +203,45 @@ class KnownPitfallsTest {
     assertValues(x.gt(big), 1, 0, 0);
     assertArrayEquals(new long[] {2, big, big + 1}, Nd4j.sort(x.dup(), true).toLongVector());
     assertNotEquals(x, x.add(Nd4j.createFromArray(1L, 0, 0).castTo(type)));
+  }
+
+  @ParameterizedTest
+  @EnumSource(Layout.class)
+  void wideIntegersAreMovedExactly(Layout layout) {
+    long big = (1L << 60) + 1;
+    INDArray one = Nd4j.scalar(big);
+    INDArray corner = Nd4j.createFromArray(new int[][] {{1}, {1}});
+    for (UnaryOperator<INDArray> put :
+        List.<UnaryOperator<INDArray>>of(
+            x -> x.put(3, one),
+            x -> x.put(1, 1, big),
+            x -> x.put(1, 1, one),
+            x -> x.put(new int[] {1, 1}, one),
+            x -> x.put(new INDArrayIndex[] {interval(1, 2), interval(1, 2)}, big),
+            x -> x.put(corner, one.reshape(1)),
+            x -> x.putRow(1, Nd4j.createFromArray(3, big)),
+            x -> x.putColumn(1, Nd4j.createFromArray(2, big)))) {
+      INDArray x = layout.of(DataType.INT64, 2, 1, 2, 3, 4);
+      put.apply(x);
+      assertArrayEquals(new long[][] {{1, 2}, {3, big}}, x.toLongMatrix());
+      assertEquals(big, x.get(corner).getLong(0));
+      assertEquals(big, x.getRow(1).get(Nd4j.createFromArray(0, 1)).getLong(1));
+      assertEquals(big + 2, x.cumsum(0).getLong(1, 1));
+      assertEquals(big, x.repeat(0, 2).getLong(3, 1));
+      assertEquals(big, x.getRows(1, 1).getLong(1, 1));
+      assertEquals(2 * big, x.addRowVector(x.getRow(1)).getLong(1, 1));
+    }
+    assertEquals(big, one.broadcast(2, 2).getLong(1, 1));
+  }
+
+  @ParameterizedTest
+  @MethodSource("numbers")
+  void aPutStaysWithinItsView(DataType type, Layout layout) {
+    INDArray x = layout.of(type, 2, 1, 2, 3, 4, 5, 6);
+    x.getRow(0).get(interval(1, 3)).putSlice(0, x.getRow(0).get(interval(0, 2)));
+    columns(x, 0, 2).put(new int[] {1, 1}, Nd4j.scalar(9));
+    assertRefused(() -> columns(x, 0, 2).put(new int[] {0, 2}, Nd4j.scalar(9)));
+    assertValues(x, 1, 1, 2, 4, 9, 6);
   }
 
   @Test

@@ -1,0 +1,68 @@
+package dev.jarosite.nd4j;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+import java.util.Random;
+import java.util.function.Function;
+import org.junit.jupiter.api.Test;
+import org.nd4j.linalg.api.ndarray.INDArray;
+import org.nd4j.linalg.factory.Nd4j;
+import org.nd4j.serde.binary.BinarySerde;
+
+/** An array that is read from damaged bytes may be wrong or refused, but using it is safe. */
+class DamagedBytesTest {
+  private static final int ROUNDS =
+      5 * Integer.parseInt(System.getenv().getOrDefault("FUZZ_ROUNDS", "40"));
+  private static final INDArray ARRAY = Nd4j.createFromArray(new float[][] {{1, 2, 3}, {4, 5, 6}});
+
+  private final Random random =
+      new Random(System.getenv().getOrDefault("FUZZ_SEED", "").hashCode());
+
+  @Test
+  void nd4jsOwnFormat() throws IOException {
+    tryDamaged(Nd4j.toByteArray(ARRAY), Nd4j::fromByteArray);
+  }
+
+  @Test
+  void npy() {
+    tryDamaged(Nd4j.toNpyByteArray(ARRAY), Nd4j::createNpyFromByteArray);
+  }
+
+  @Test
+  void binarySerde() {
+    ByteBuffer saved = BinarySerde.toByteBuffer(ARRAY);
+    byte[] whole = new byte[saved.remaining()];
+    saved.get(whole);
+    tryDamaged(
+        whole,
+        bytes -> {
+          ByteBuffer direct = ByteBuffer.allocateDirect(bytes.length).put(bytes).flip();
+          return BinarySerde.toArray(direct.order(ByteOrder.nativeOrder()));
+        });
+  }
+
+  private void tryDamaged(byte[] whole, Function<byte[], INDArray> read) {
+    assertEquals(ARRAY, read.apply(whole));
+    int refused = 0;
+    for (int round = 0; round < ROUNDS; round++) {
+      byte[] bytes =
+          Arrays.copyOf(whole, round % 8 == 0 ? random.nextInt(whole.length) + 1 : whole.length);
+      bytes[random.nextInt(bytes.length)] = (byte) (random.nextInt(9) - 1);
+      try {
+        INDArray array = read.apply(bytes);
+        array.getRow(1).sumNumber();
+        array.getColumn(2).addi(1);
+      } catch (RuntimeException | OutOfMemoryError e) {
+        assertFalse(String.valueOf(e.getMessage()).contains("a fault in Jarosite's"), e.toString());
+        refused++;
+      }
+    }
+    assertTrue(refused > 0);
+  }
+}
