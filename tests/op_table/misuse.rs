@@ -85,15 +85,25 @@ pub fn damaged(sample: &Sample, dice: &mut Dice) -> Result<OwnedArgs> {
     Ok(args)
 }
 
+/// The ops that print get few, as they would flood the output.
+fn rounds_for(op: &Op, usual: usize) -> usize {
+    if op.name.starts_with("print_") {
+        2
+    } else {
+        rounds(usual)
+    }
+}
+
 pub fn randomly_damaged_calls(sample: &Sample) -> Verdict {
     let dice = &mut Dice::new(sample.source.split_once(' ').map(|(_place, line)| line));
-    (0..rounds(60)).try_for_each(|_| survives(sample.op, &damaged(sample, dice)?, dice))
+    (0..rounds_for(sample.op, 60))
+        .try_for_each(|_| survives(sample.op, &damaged(sample, dice)?, dice))
 }
 
 /// Gives an op the arguments of other ops, which also reaches those that have no sample.
 pub fn calls_meant_for_others(op: &Op, samples: &[Sample]) -> Verdict {
     let dice = &mut Dice::new(op.name);
-    (0..rounds(60)).try_for_each(|_| {
+    (0..rounds_for(op, 60)).try_for_each(|_| {
         let sample = &samples[dice.below(samples.len())];
         survives(op, &damaged(sample, dice)?, dice)
     })
@@ -122,7 +132,7 @@ pub fn damaged_programs(sample: &Sample) -> Verdict {
     .concat();
     Program::parse(&whole)?;
     let dice = &mut Dice::new(&whole);
-    for edition in 0..rounds(10) as i64 {
+    for edition in 0..rounds_for(sample.op, 10) as i64 {
         let (mut words, word) = (whole.clone(), dice.integer());
         dice.edit(&mut words, word);
         let args = OwnedArgs {

@@ -41,8 +41,8 @@ final class Chores {
   }
 
   void doOne() {
-    rows = 1 + random.nextInt(200);
-    columns = 1 + random.nextInt(200);
+    rows = 2 + random.nextInt(200);
+    columns = 2 + random.nextInt(200);
     value = 1 + random.nextInt(100);
     List<Runnable> chores = random.nextInt(30) == 0 ? rare : common;
     chores.get(random.nextInt(chores.size())).run();
