@@ -88,6 +88,8 @@ class TestCounts(private val module: String) : TestListener {
 fun Test.checkJni() {
     val log = temporaryDir.resolve("jvm.log")
     jvmArgs("-Xcheck:jni", "-XX:+UnlockDiagnosticVMOptions", "-XX:+LogVMOutput", "-XX:LogFile=$log")
+    // TensorFlow's own library earns pages of warnings.
+    jvmArgs("-XX:-DisplayVMOutput")
     doLast {
         val warning = Regex("""(?i)warning.*\R\s*at dev\.jarosite\..*Native Method.*""")
         warning.find(log.readText())?.let { throw GradleException("-Xcheck:jni: ${it.value}") }
