@@ -96,15 +96,18 @@ final class Conversions {
     }
   }
 
-  private static void checkRoom(DataBuffer buffer, DataTypeEx type, long length) {
-    if (type == DataTypeEx.THRESHOLD) {
-      return;
-    }
-    long wanted = length * elementType(type).width();
+  /** Throws unless a buffer holds so many elements or, for a THRESHOLD code, its header. */
+  static void checkRoom(DataBuffer buffer, DataTypeEx type, long length) {
+    long wanted =
+        type == DataTypeEx.THRESHOLD
+            ? ThresholdCompressor.HEADER_WORDS * Integer.BYTES
+            : length * elementType(type).width();
+    // A hand-made view may claim more than its memory has.
     long held =
         buffer instanceof CompressedDataBuffer
             ? ((CompressedDataBuffer) buffer).getCompressionDescriptor().getCompressedLength()
-            : buffer.length() * buffer.getElementSize();
+            : Math.min(buffer.length(), buffer.capacity() - buffer.offset())
+                * buffer.getElementSize();
     if (held < wanted) {
       throw new IllegalArgumentException(
           "wanted " + wanted + " bytes of " + type + ", got " + held);

@@ -23,7 +23,7 @@ public final class ThresholdCompressor extends AbstractCompressor {
   private static final float DEFAULT_THRESHOLD = 1e-3f;
 
   /** A code starts with its count of entries, the source's length, the threshold and a zero. */
-  private static final int HEADER_WORDS = 4;
+  static final int HEADER_WORDS = 4;
 
   private volatile float threshold = DEFAULT_THRESHOLD;
 
@@ -78,6 +78,7 @@ public final class ThresholdCompressor extends AbstractCompressor {
   @Override
   public DataBuffer decompress(DataBuffer buffer, DataType type) {
     INDArray result = Nd4j.zeros(type == null ? Nd4j.dataType() : type, buffer.length());
+    Conversions.checkRoom(buffer, DataTypeEx.THRESHOLD, 0);
     decodeInto(buffer.addressPointer(), result);
     Reference.reachabilityFence(buffer);
     return result.data();
@@ -91,7 +92,7 @@ public final class ThresholdCompressor extends AbstractCompressor {
 
   /** Adds what a code holds to {@code target}. */
   static void decodeInto(Pointer code, INDArray target) {
-    IntPointer words = new IntPointer(code);
+    IntPointer words = wordsOf(code);
     int[] copy = new int[HEADER_WORDS + words.get(0)];
     words.get(copy);
     Nd4j.getExecutioner().thresholdDecode(Nd4j.createFromArray(copy), target);
@@ -99,7 +100,7 @@ public final class ThresholdCompressor extends AbstractCompressor {
 
   /** Fills a code whose header already gives the most entries and the threshold. */
   static void encodeInto(INDArray source, Pointer code) {
-    IntPointer words = new IntPointer(code);
+    IntPointer words = wordsOf(code);
     INDArray encoded =
         Nd4j.getExecutioner()
             .thresholdEncode(source, Float.intBitsToFloat(words.get(2)), words.get(0));
@@ -108,5 +109,17 @@ public final class ThresholdCompressor extends AbstractCompressor {
     } else {
       words.put(encoded.toIntVector());
     }
+  }
+
+  /** Checks a code's count of entries against its memory, unless a bare address hides the size. */
+  private static IntPointer wordsOf(Pointer code) {
+    IntPointer words = new IntPointer(code);
+    long bytes = (code.capacity() - code.position()) * code.sizeof();
+    long room = code.capacity() == 0 ? Integer.MAX_VALUE : bytes / Integer.BYTES;
+    if (room < HEADER_WORDS || words.get(0) < 0 || words.get(0) > room - HEADER_WORDS) {
+      throw new IllegalArgumentException(
+          "wanted a THRESHOLD code whose entries fit its memory, got a damaged one");
+    }
+    return words;
   }
 }

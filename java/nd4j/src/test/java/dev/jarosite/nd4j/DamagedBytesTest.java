@@ -2,6 +2,7 @@ package dev.jarosite.nd4j;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.io.IOException;
@@ -11,6 +12,8 @@ import java.util.Arrays;
 import java.util.Random;
 import java.util.function.Function;
 import org.junit.jupiter.api.Test;
+import org.nd4j.linalg.api.buffer.DataBuffer;
+import org.nd4j.linalg.api.buffer.DataTypeEx;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.factory.Nd4j;
 import org.nd4j.serde.binary.BinarySerde;
@@ -45,6 +48,20 @@ class DamagedBytesTest {
           ByteBuffer direct = ByteBuffer.allocateDirect(bytes.length).put(bytes).flip();
           return BinarySerde.toArray(direct.order(ByteOrder.nativeOrder()));
         });
+  }
+
+  @Test
+  void aThresholdCodeThatClaimsTooMuchIsRefused() {
+    for (int[] words : new int[][] {{1 << 28, 4, 0, 0}, {1, 4, 0, 0}, {-5, 4, 0, 0}, {0}}) {
+      DataBuffer code = Nd4j.createBuffer(words);
+      DataBuffer floats = Nd4j.createBuffer(new float[words.length]);
+      assertThrows(
+          IllegalArgumentException.class,
+          () -> Nd4j.factory().convertDataEx(DataTypeEx.THRESHOLD, code, DataTypeEx.FLOAT, floats));
+      assertThrows(
+          IllegalArgumentException.class,
+          () -> Nd4j.factory().convertDataEx(DataTypeEx.FLOAT, floats, DataTypeEx.THRESHOLD, code));
+    }
   }
 
   private void tryDamaged(byte[] whole, Function<byte[], INDArray> read) {
