@@ -172,6 +172,13 @@ impl Fold {
     }
 }
 
+/// What a [`Reduction`] gives for all of a short slice with elements, and far sooner.
+pub fn fold_run<T: Number>(fold: Fold, values: &[T]) -> T {
+    let mut total = [fold.start()];
+    fold_tile(fold, &mut total, values, Targets::whole(values.len()));
+    total[0].cast()
+}
+
 /// Compiles one loop for each fold.
 fn fold_tile<T: Number>(fold: Fold, totals: &mut [T::Wide], values: &[T], targets: Targets) {
     simd::run(

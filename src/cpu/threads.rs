@@ -44,6 +44,7 @@ static HELPERS_AWAKE: AtomicUsize = AtomicUsize::new(0);
 
 thread_local! {
     static IN_TASK: Cell<bool> = const { Cell::new(false) };
+    static GOES_OUTWARD: Cell<bool> = const { Cell::new(false) };
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -167,7 +168,14 @@ pub fn run(tasks: usize, task: &(dyn Fn(usize) -> Result<()> + Sync)) -> Result<
         return (0..tasks).try_for_each(task);
     }
     let failure = Mutex::new((tasks, Ok(())));
-    let noting_failure = |index: usize| {
+    // Every other job starts in the middle, where the one before ended: with what is in the caches.
+    let (goes_outward, half) = (GOES_OUTWARD.replace(!GOES_OUTWARD.get()), tasks.div_ceil(2));
+    let noting_failure = |claimed: usize| {
+        let index = match goes_outward {
+            true if claimed < half => half - 1 - claimed,
+            true => tasks - 1 - (claimed - half),
+            false => claimed,
+        };
         if let Err(error) = task(index) {
             let mut failure = lock(&failure);
             if index < failure.0 {

@@ -13,7 +13,7 @@ use std::ops::Range;
 /// Elements in a tile: three operands' buffers fit the first-level cache.
 pub const TILE: usize = 2048;
 /// From this length on, a row repays a call of the kernel for it alone.
-const LONG_ROW: usize = 128;
+const LONG_ROW: usize = 384;
 /// The columns of a tile that transposes.
 const TRANSPOSED_COLS: usize = 128;
 

@@ -401,6 +401,18 @@ pub struct Targets {
     pub row_step: usize,
 }
 
+impl Targets {
+    /// So many elements, all for the one total.
+    pub fn whole(len: usize) -> Self {
+        Self {
+            cols: len,
+            first: 0,
+            col_step: 0,
+            row_step: 0,
+        }
+    }
+}
+
 /// Shows `visitor` every element once, on this thread, in the memory order of the first input.
 ///
 /// The inputs have one shape, which `totals` broadcasts to. Without a `formula` there is one input.
@@ -414,13 +426,7 @@ pub fn scan<T: Element>(
     if let (None, 1, Some(values @ [_, ..])) = (formula, totals.len(), inputs[0].as_slice())
         && values.len() <= TILE
     {
-        let targets = Targets {
-            cols: values.len(),
-            first: 0,
-            col_step: 0,
-            row_step: 0,
-        };
-        visitor(values, targets);
+        visitor(values, Targets::whole(values.len()));
         return Ok(());
     }
     let mut layouts = [totals; MOST_OPERANDS];

@@ -7,10 +7,10 @@ mod frame;
 mod graphs;
 mod guard;
 mod handles;
+mod runs;
 mod strings;
 
 use crate::array::Array;
-use crate::cpu::chunk::{self, Run};
 use crate::cpu::{simd, threads};
 use crate::dtype::DType;
 use crate::error::{Error, Result, ensure};
@@ -115,19 +115,6 @@ natives! {
         unsafe { clear(address, bytes, false) }
     }
 
-    fn mapRuns(_, op: jint, dtype: jint, len: jint, x: jlong, y: jlong, y_len: jint, z: jlong) -> jboolean {
-        let dtype = DType::from_code(dtype.into())?;
-        let run = |address: jlong, len: jint| Run { first: address as *mut u8, len: len as usize };
-        // One element of y arrives as its bits, which on a little-endian processor lie first.
-        let inputs = [run(x, len), if y_len == 1 { run(&raw const y as jlong, 1) } else { run(y, y_len) }];
-        let inputs = &inputs[..if y_len == 0 { 1 } else { 2 }];
-        let is_aligned = (x | inputs[inputs.len() - 1].first as jlong | z) & (dtype.width() as jlong - 1) == 0;
-        let kernel = op::by_index(op as usize).and_then(|op| op.plain_kernel(dtype, inputs.len()));
-        // SAFETY: Java has the runs pinned.
-        let map = |kernel| unsafe { chunk::map_runs(inputs, run(z, len), (dtype, dtype), &kernel) };
-        Ok((is_aligned && kernel.is_some_and(map)).into())
-    }
-
     fn upload(env, array: JObject, held: jint, start: jint, count: jint, address: jlong, dtype: jint) {
         // SAFETY: Java has the range pinned.
         let native = unsafe { run(address, DType::from_code(dtype.into())?, count.into()) }?;
@@ -177,6 +164,7 @@ unsafe fn frame_words<'a>(address: jlong, words: jint) -> &'a mut [i64] {
 
 /// # Safety
 /// The address holds `count` elements while the result lives.
+#[inline(always)]
 unsafe fn run(address: jlong, dtype: DType, count: jlong) -> Result<Array> {
     let (mut array, count) = (Array::NOTHING, count as usize);
     // SAFETY: by the contract above.

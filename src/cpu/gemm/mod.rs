@@ -130,7 +130,14 @@ pub fn gemm<T: Real>(c: MatrixMut<T>, a: Matrix<T>, b: Matrix<T>, alpha: T, beta
         beta,
         kernels,
     };
-    let tasks = threads::tasks_for(work(rows, depth, cols)).min(threads::count());
+    // A thin product packs nothing, so more tasks cost nothing, and some find B still in the cache.
+    let most_tasks = threads::count()
+        * if rows <= THIN_ROWS && b.has_row_runs() {
+            2
+        } else {
+            1
+        };
+    let tasks = threads::tasks_for(work(rows, depth, cols)).min(most_tasks);
     if tasks == 1 {
         return product.run_anywhere(method);
     }

@@ -78,6 +78,13 @@ public final class NativeOps {
   /** See {@link RunCall}. y has no elements, as many as x, or one, and is then its bits. */
   static native boolean mapRuns(int op, int type, int length, long x, long y, int yLength, long z);
 
+  /** Returns the bits of a double: the {@link RunCall.Fold} of a run. */
+  static native long foldRun(int fold, int type, int length, long x);
+
+  /** See {@link RunCall#multiply}. */
+  static native boolean multiplyRuns(
+      int type, int rows, int depth, int columns, int orders, long a, long b, long c);
+
   /** Returns type, rank and sizes for each output of the op in a call frame, end to end. */
   static native long[] shapes(long frame, int words);
 

@@ -8,6 +8,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.Callable;
 import javax.management.MBeanServer;
@@ -73,24 +74,24 @@ class MemoryPressureTest {
   }
 
   private static void rest() throws Exception {
+    List<Memory> results = Collections.synchronizedList(new ArrayList<>());
     for (int i = 0; i < 50; i++) {
-      Thread thread =
-          new Thread(
-              () ->
-                  Call.begin(OpTable.named("TRANSFORM_ANY/0"))
-                      .scalarInput(ElementType.FLOAT, 0)
-                      .output(
-                          ElementType.FLOAT,
-                          Memory.allocate(MIB, false),
-                          0,
-                          new long[] {MIB / 4},
-                          new long[] {1})
-                      .execute());
+      Thread thread = new Thread(() -> results.add(filled()));
       thread.start();
       thread.join();
     }
-    assertTrue(attribute("PeakBytes") >= 50 * MIB);
+    assertTrue(attribute("LiveBytes") >= 50 * MIB);
+    results.clear();
     await(() -> attribute("LiveBytes") + attribute("PooledBytes") == 0);
+  }
+
+  private static Memory filled() {
+    Memory memory = Memory.allocate(MIB, false);
+    Call.begin(OpTable.named("TRANSFORM_ANY/0"))
+        .scalarInput(ElementType.FLOAT, 0)
+        .output(ElementType.FLOAT, memory, 0, new long[] {MIB / 4}, new long[] {1})
+        .execute();
+    return memory;
   }
 
   private static long attribute(String name) throws Exception {

@@ -67,9 +67,10 @@ abstract class ComputingArray extends StridedArray {
             && shape()[1] == other.shape()[0]
             && result.shape()[0] == shape()[0]
             && result.shape()[1] == other.shape()[1];
-    return matrices && isDirectWith(other, result) && other.dataType() == dataType()
-        ? Operands.run(MATMUL, this, other, result)
-        : super.mmuli(other, result);
+    if (!matrices || !isDirectWith(other, result) || other.dataType() != dataType()) {
+      return super.mmuli(other, result);
+    }
+    return Runs.multiply(this, other, result) ? result : Operands.run(MATMUL, this, other, result);
   }
 
   @Override

@@ -3,15 +3,16 @@ package dev.jarosite.nd4j;
 import dev.jarosite.internal.Call;
 import dev.jarosite.internal.ElementType;
 import dev.jarosite.internal.Op;
+import dev.jarosite.internal.RunCall.Fold;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.factory.Nd4j;
 
 /** The reductions of a floating-point {@link INDArray}, as direct calls. They keep its type. */
 enum Reduction {
-  SUM(LegacyFamily.REDUCE_SAME, 0),
-  MAX(LegacyFamily.REDUCE_SAME, 1),
-  MIN(LegacyFamily.REDUCE_SAME, 2),
-  PRODUCT(LegacyFamily.REDUCE_SAME, 3),
+  SUM(LegacyFamily.REDUCE_SAME, 0, Fold.SUM),
+  MAX(LegacyFamily.REDUCE_SAME, 1, Fold.MAX),
+  MIN(LegacyFamily.REDUCE_SAME, 2, Fold.MIN),
+  PRODUCT(LegacyFamily.REDUCE_SAME, 3, Fold.PRODUCT),
   MEAN(LegacyFamily.REDUCE_FLOAT, 0),
   NORM1(LegacyFamily.REDUCE_FLOAT, 2),
   NORM2(LegacyFamily.REDUCE_FLOAT, 3),
@@ -21,8 +22,16 @@ enum Reduction {
 
   private final Op op;
 
+  /** Null if the reduction is more than a fold. */
+  private final Fold fold;
+
   Reduction(LegacyFamily family, int number) {
+    this(family, number, null);
+  }
+
+  Reduction(LegacyFamily family, int number, Fold fold) {
     this.op = family.op(number);
+    this.fold = fold;
   }
 
   INDArray apply(INDArray x, boolean keep, int[] dimensions) {
@@ -34,6 +43,9 @@ enum Reduction {
   }
 
   double toNumber(INDArray x) {
+    if (fold != null && Runs.folds(x)) {
+      return Runs.fold(fold, x);
+    }
     ElementType type = ElementTypes.of(x.dataType());
     return type.toDouble(begin(x, Axes.ALL, false).executeForScalar(type));
   }

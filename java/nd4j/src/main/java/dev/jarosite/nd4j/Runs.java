@@ -1,18 +1,19 @@
 package dev.jarosite.nd4j;
 
 import dev.jarosite.internal.ElementType;
+import dev.jarosite.internal.Memory;
 import dev.jarosite.internal.Op;
 import dev.jarosite.internal.RunCall;
 import org.nd4j.linalg.api.ndarray.INDArray;
 
 /**
- * The short way for elementwise work on small arrays of one type and shape, whose elements follow
- * each other in the same order. Each method returns false, having done nothing, for any other.
+ * The short way for work on small arrays of one float type, whose elements follow each other in c
+ * or f order. Each method that returns false has done nothing.
  */
 final class Runs {
   private Runs() {}
 
-  /** Takes a null y for an op of x alone. */
+  /** The arrays must have one shape and order. Takes a null y for an op of x alone. */
   static boolean map(Op op, INDArray x, INDArray y, INDArray z) {
     int length = length(z);
     JarositeBuffer first = length == 0 ? null : bufferIfAlike(x, z);
@@ -63,6 +64,39 @@ final class Runs {
     long bytes = (long) length * to.elementType().width();
     to.memory().copyFrom(to.byteOffset(), from.memory(), from.byteOffset(), bytes);
     return true;
+  }
+
+  /** Returns whether {@link #fold} can take an array. */
+  static boolean folds(INDArray x) {
+    int length = length(x);
+    return length > 0 && length <= RunCall.LONGEST_FOLDED;
+  }
+
+  static double fold(RunCall.Fold fold, INDArray x) {
+    JarositeBuffer buffer = Operands.bufferInScope(x);
+    return RunCall.fold(
+        fold, buffer.elementType(), length(x), buffer.memory(), buffer.byteOffset());
+  }
+
+  /** Takes matrices whose sizes fit. */
+  static boolean multiply(INDArray a, INDArray b, INDArray c) {
+    INDArray[] arrays = {a, b, c};
+    Memory[] memories = new Memory[arrays.length];
+    long[] offsets = new long[arrays.length];
+    int orders = 0;
+    for (int i = 0; i < arrays.length; i++) {
+      INDArray matrix = arrays[i];
+      if (length(matrix) == 0 || matrix.data().dataType() != c.data().dataType()) {
+        return false;
+      }
+      JarositeBuffer buffer = Operands.bufferInScope(matrix);
+      memories[i] = buffer.memory();
+      offsets[i] = buffer.byteOffset();
+      orders |= matrix.shape()[1] > 1 && matrix.stride()[1] != 1 ? 1 << i : 0;
+    }
+    int[] sizes = {(int) a.shape()[0], (int) a.shape()[1], (int) b.shape()[1]};
+    ElementType type = JarositeBuffer.from(c.data()).elementType();
+    return RunCall.multiply(type, sizes, orders, memories, offsets);
   }
 
   /** Returns the length of a small array of floats or doubles in c or f order, or else 0. */
