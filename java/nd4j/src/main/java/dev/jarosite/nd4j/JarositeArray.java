@@ -101,6 +101,14 @@ public final class JarositeArray extends ExactArray {
     return unsafeDuplication();
   }
 
+  /** An array that Spark evicts is left to the garbage collector. */
+  @Override
+  public void close() {
+    if (!SparkEviction.isCalling()) {
+      super.close();
+    }
+  }
+
   @Override
   protected int stringBuffer(FlatBufferBuilder builder, DataBuffer buffer) {
     return FlatArray.createBufferVector(builder, buffer.asBytes());

@@ -107,6 +107,17 @@ class Nd4jOnSparkTest {
     }
   }
 
+  @Test
+  void anArrayOutlivesItsBroadcast() {
+    INDArray weights = Nd4j.createFromArray(1f, 2f, 3f);
+    try (JavaSparkContext spark = start("local[1]", false)) {
+      spark.broadcast(weights).destroy(true);
+      assertEquals(6, weights.sumNumber().intValue());
+    }
+    weights.close();
+    assertTrue(weights.wasClosed());
+  }
+
   /** A descriptor is an address, so its array must stay alive, in this process. */
   @Test
   void descriptorsShareMemory() throws Exception {
