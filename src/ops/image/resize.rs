@@ -137,8 +137,12 @@ impl Resize {
             return self.along(&self.along(x, -2, width)?, -3, height);
         }
         let x = x.to(dtype.computed())?;
-        self.along(&self.along(&x, -2, width)?, -3, height)?
-            .to(dtype)
+        // Columns cost far more than rows, so they are done while the image has the fewer rows.
+        match x.dim(-3)?.known() {
+            Some(rows) if rows > height => self.along(&self.along(&x, -3, height)?, -2, width),
+            _ => self.along(&self.along(&x, -2, width)?, -3, height),
+        }?
+        .to(dtype)
     }
 
     fn along(&self, x: &Tensor, axis: i64, count: usize) -> Result<Tensor> {

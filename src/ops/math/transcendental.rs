@@ -148,7 +148,8 @@ fn erf<T: Float>(x: T) -> T {
     let near_zero = x * truncated::<T, 7, 13>(&ERF_SERIES, x * x);
     // Beside 1, the rounding of the square does not matter.
     let size = x.abs().at_most(T::of(6.0));
-    let beyond = (T::ONE - scaled_erfc(size) * (-size * size).exp()).copysign(x);
+    let scaled = scaled_erfc::<T, 17>(size, &DOUBLE_ERF_FIT);
+    let beyond = (T::ONE - scaled * (-size * size).exp()).copysign(x);
     if x.abs() < T::of(0.6) {
         near_zero
     } else {
@@ -163,7 +164,7 @@ fn erfc<T: Float>(x: T) -> T {
         .at_most(T::of(if T::DTYPE == DType::F64 { 27.5 } else { 10.5 }));
     // The square of the leading bits is exact, so the exponential does not magnify its rounding.
     let leading = (size * T::of(64.0)).floor() / T::of(64.0);
-    let tail = scaled_erfc(size)
+    let tail = scaled_erfc::<T, 25>(size, &DOUBLE_ERFC_FIT)
         * ((leading - size) * (leading + size)).exp()
         * (-leading * leading).exp();
     if x < T::ZERO { T::of(2.0) - tail } else { tail }
@@ -224,12 +225,33 @@ const DOUBLE_ERFC_FIT: [f64; 25] = [
     -0.04917087410199445,
 ];
 
+/// A shorter one, for the x from 0.6 to 6 that erf needs.
+const DOUBLE_ERF_FIT: [f64; 17] = [
+    0.5107913526210115,
+    0.6871606844138098,
+    0.5589441851120974,
+    0.14576892602817104,
+    -0.1720852951138647,
+    -0.10366696123708674,
+    0.09889958597137963,
+    0.05358696379539671,
+    -0.08487344249202303,
+    -0.008799933838620506,
+    0.07397164336229664,
+    -0.03494346590994847,
+    -0.0445294787908725,
+    0.06563271304111531,
+    -0.007368147975472045,
+    -0.05684703992312937,
+    0.047151685343632684,
+];
+
 /// erfc(x) e^(x^2), within the range of the fit.
 #[inline(always)]
-fn scaled_erfc<T: Float>(x: T) -> T {
+fn scaled_erfc<T: Float, const TERMS: usize>(x: T, double_fit: &[f64; TERMS]) -> T {
     let t = T::of(2.0) / (T::of(2.0) + x);
     t * match T::DTYPE {
-        DType::F64 => polynomial::<T, 25>(&DOUBLE_ERFC_FIT, t - T::of(0.5)),
+        DType::F64 => polynomial::<T, TERMS>(double_fit, t - T::of(0.5)),
         _ => polynomial::<T, 10>(&ERFC_FIT, t - T::of(0.5)),
     }
 }

@@ -283,17 +283,14 @@ fn upsampled(x: &Tensor, factors: &[Dim], channels_first: Flag) -> Result<Tensor
         x.dims()
     );
     let first = 1 + usize::from(channels_first.0);
-    let (mut single, mut repeated, mut merged) = (Dims::new(), Dims::new(), Dims::new());
-    for (axis, &size) in x.dims().iter().enumerate() {
-        let factor = factors
-            .get(axis.wrapping_sub(first))
-            .copied()
-            .unwrap_or(Dim::ONE);
-        single.extend([size, Dim::ONE]);
-        repeated.extend([size, factor]);
-        merged.push(size * factor);
-    }
-    x.reshaped(&single)?.broadcast(&repeated)?.reshaped(&merged)
+    // An axis at a time, the innermost first, so that the later copies are of whole rows.
+    let mut axes = zip(first..first + factors.len(), factors).rev();
+    axes.try_fold(x.clone(), |x, (axis, &factor)| {
+        let single = x.expanded(axis as i64 + 1)?;
+        single
+            .broadcast(&single.dims_with(axis + 1, factor))?
+            .reshaped(&x.dims_with(axis, x.dims()[axis] * factor))
+    })
 }
 
 #[op(alias = "upsampling")]

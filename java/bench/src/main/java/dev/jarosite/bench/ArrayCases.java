@@ -199,7 +199,7 @@ final class ArrayCases extends CaseTable {
     op("solve", "f64[M,M] f64[M,4]", "torch.linalg.solve(a, b)");
     op("matrix_inverse", "f64[M,M]", "a.inverse()");
     op("log_matrix_determinant", "f64[S,S]", "a.slogdet()");
-    op("svd", "f64[S,S] i=0,1,16", "torch.linalg.svd(a)");
+    op("svd", "f64[S,S] i=0,1,999", "torch.linalg.svd(a)");
     op("qr", "f64[S,S]", "torch.linalg.qr(a)");
     add("cholesky", "f64[S,S]~-0.1..0.1", (x, arguments) -> cholesky(x[0]), "");
   }
