@@ -5,24 +5,20 @@ import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import java.util.Arrays;
-import java.util.zip.CRC32;
 
 /**
  * Keeps copies of a library, named by its content, in a folder that only this user can write.
  *
- * <p>The checksum only keeps versions apart. A copy is trusted after a comparison of every byte.
+ * <p>The checksum keeps versions apart and finds damage. Trust rests on the folder being private.
  */
 final class LibraryCache {
   private final PrivateFolder folder;
   private final String fileName;
-  private final byte[] library;
+  private final LibraryFile library;
 
-  LibraryCache(PrivateFolder folder, String fileName, byte[] library) {
-    CRC32 checksum = new CRC32();
-    checksum.update(library);
+  LibraryCache(PrivateFolder folder, String fileName, LibraryFile library) {
     this.folder = folder;
-    this.fileName = Long.toHexString(checksum.getValue()) + "-" + fileName;
+    this.fileName = Long.toHexString(library.checksum()) + "-" + fileName;
     this.library = library;
   }
 
@@ -35,7 +31,7 @@ final class LibraryCache {
     // Renaming a finished file means that JVMs which start together never see half of one.
     Path partial = Files.createTempFile(folder.path(), "partial", null);
     try {
-      Files.write(partial, library);
+      Files.write(partial, library.read());
       Files.move(partial, file, StandardCopyOption.ATOMIC_MOVE);
     } catch (IOException e) {
       // Windows refuses to replace a copy that a faster JVM has loaded meanwhile.
@@ -51,6 +47,6 @@ final class LibraryCache {
   private boolean isIntact(Path file) throws IOException {
     return Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS)
         && folder.isPrivate(file)
-        && Arrays.equals(Files.readAllBytes(file), library);
+        && library.matches(Files.readAllBytes(file));
   }
 }

@@ -2,7 +2,7 @@ package dev.jarosite.internal;
 
 import java.io.File;
 import java.io.IOException;
-import java.io.InputStream;
+import java.net.URL;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -78,7 +78,7 @@ final class Loader {
       }
     }
     try {
-      return loadCopy(Files.readAllBytes(file));
+      return loadCopy(new LibraryFile(file.toUri().toURL()));
     } catch (IOException e) {
       return failed(file, e);
     }
@@ -87,21 +87,22 @@ final class Loader {
   private boolean loadFromJar() {
     String platform = platform(System.getProperty("os.name"), System.getProperty("os.arch"));
     String resource = "/dev/jarosite/native/" + platform + "/" + fileName;
-    try (InputStream in = Loader.class.getResourceAsStream(resource)) {
-      if (in == null) {
+    URL packed = Loader.class.getResource(resource);
+    try {
+      if (packed == null) {
         return failed(
             resource,
             "not on the class path, so the jar was built without "
                 + platform
                 + ", or shaded with Jarosite's packages relocated");
       }
-      return loadCopy(in.readAllBytes());
+      return loadCopy(new LibraryFile(packed));
     } catch (IOException e) {
       return failed(resource, e);
     }
   }
 
-  private boolean loadCopy(byte[] library) {
+  private boolean loadCopy(LibraryFile library) {
     String chosen = System.getProperty(CACHE_PROPERTY);
     for (Path folder : chosen == null ? usualFolders() : List.of(Path.of(chosen))) {
       try {

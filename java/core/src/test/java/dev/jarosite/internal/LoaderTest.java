@@ -49,9 +49,14 @@ class LoaderTest {
     }
   }
 
+  private LibraryCache cache() throws IOException {
+    URL source = Files.write(folder.resolve("source"), LIBRARY).toUri().toURL();
+    return new LibraryCache(PrivateFolder.create(folder), "library", new LibraryFile(source));
+  }
+
   @Test
   void replacesADamagedCopy() throws IOException {
-    LibraryCache cache = new LibraryCache(PrivateFolder.create(folder), "library", LIBRARY);
+    LibraryCache cache = cache();
     Files.write(cache.file(0), new byte[] {1, 2, 4});
     assertArrayEquals(LIBRARY, Files.readAllBytes(cache.file(0)));
   }
@@ -59,7 +64,7 @@ class LoaderTest {
   @Test
   @DisabledOnOs(OS.WINDOWS)
   void replacesACopyThatOthersCanWrite() throws IOException {
-    LibraryCache cache = new LibraryCache(PrivateFolder.create(folder), "library", LIBRARY);
+    LibraryCache cache = cache();
     openToAll(cache.file(0));
     assertEquals(
         "rw-------", PosixFilePermissions.toString(Files.getPosixFilePermissions(cache.file(0))));
