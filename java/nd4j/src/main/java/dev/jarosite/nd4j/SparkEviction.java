@@ -1,8 +1,9 @@
 package dev.jarosite.nd4j;
 
 /**
- * Recognises Spark dropping a block from its memory store. Spark 3.5 then closes the block's values,
- * although the program may still hold them: DL4J broadcasts a network's own parameters to score it.
+ * Recognises Spark dropping a block from its memory store. Spark 3.5 then closes the block's
+ * values, although the program may still hold them: DL4J broadcasts a network's own parameters to
+ * score it.
  */
 final class SparkEviction {
   private static final String STORE = "org.apache.spark.storage.memory.MemoryStore";

@@ -110,7 +110,7 @@ class Nd4jOnSparkTest {
   @Test
   void anArrayOutlivesItsBroadcast() {
     INDArray weights = Nd4j.createFromArray(1f, 2f, 3f);
-    try (JavaSparkContext spark = start("local[1]", false)) {
+    try (JavaSparkContext spark = start("local[1]", true)) {
       spark.broadcast(weights).destroy(true);
       assertEquals(6, weights.sumNumber().intValue());
     }
