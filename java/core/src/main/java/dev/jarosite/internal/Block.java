@@ -3,13 +3,12 @@ package dev.jarosite.internal;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.lang.ref.ReferenceQueue;
-import java.lang.ref.WeakReference;
 
 /**
  * The record of one native allocation. It outlives the {@link Memory} that it refers to, and frees
  * the allocation exactly once: when it has been closed and no pin is left.
  */
-final class Block extends WeakReference<Memory> {
+final class Block extends Claim {
   private static final int CLOSED = Integer.MIN_VALUE;
   private static final VarHandle STATE;
 
@@ -24,15 +23,10 @@ final class Block extends WeakReference<Memory> {
   final long address;
   final long bytes;
 
-  /** Neighbours in the {@link Reclaimer}'s list, guarded by its lock. */
-  Block previous;
-
-  Block next;
-
   /** The count of pins, with the sign bit set once closed. */
   private volatile int state;
 
-  Block(Memory owner, ReferenceQueue<Memory> queue, long address, long bytes) {
+  Block(Memory owner, ReferenceQueue<Object> queue, long address, long bytes) {
     super(owner, queue);
     this.address = address;
     this.bytes = bytes;
@@ -58,7 +52,8 @@ final class Block extends WeakReference<Memory> {
     }
   }
 
-  /** Refuses new pins, and frees now or with the last one. Closing again does nothing. */
+  /** Refuses new pins, and frees now or with the last one. */
+  @Override
   void close() {
     if ((int) STATE.getAndBitwiseOr(this, CLOSED) == 0) {
       Reclaimer.free(this);

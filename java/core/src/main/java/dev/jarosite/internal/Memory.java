@@ -1,6 +1,5 @@
 package dev.jarosite.internal;
 
-import java.lang.ref.Cleaner;
 import java.lang.ref.Reference;
 import java.lang.reflect.Array;
 import java.nio.ByteBuffer;
@@ -193,19 +192,26 @@ public final class Memory implements AutoCloseable {
     return address;
   }
 
-  /** Hands out a native-order buffer, which keeps this memory from collection but not closing. */
+  /** Hands out a native-order buffer, which stays valid for as long as it is reachable. */
   public ByteBuffer exposeBuffer(long offset, long bytes) {
     checkRange(offset, bytes);
     if (bytes > Integer.MAX_VALUE) {
       throw new IllegalArgumentException(
           "a ByteBuffer holds at most " + Integer.MAX_VALUE + " bytes, got " + bytes);
     }
-    if (bytes == 0) {
-      return ByteBuffer.allocateDirect(0).order(ByteOrder.nativeOrder());
-    }
-    ByteBuffer buffer = NativeOps.window(exposeAddress() + offset, (int) bytes);
-    keepWhileReachable(buffer);
-    return buffer.order(ByteOrder.nativeOrder());
+    untracked = true;
+    return leaseTo(window(offset, (int) bytes));
+  }
+
+  /**
+   * Returns a buffer for the first filling of new memory, which no other thread may know yet. The
+   * caller keeps this memory reachable until it has dropped the buffer.
+   */
+  public ByteBuffer bufferToFill(long offset, int bytes) {
+    checkRange(offset, bytes);
+    checkOpen();
+    cold = false;
+    return window(offset, bytes);
   }
 
   /** Lends a native-order buffer, which {@code user} must not keep. */
@@ -213,20 +219,23 @@ public final class Memory implements AutoCloseable {
     checkRange(offset, bytes);
     pin();
     try {
-      ByteBuffer buffer =
-          bytes == 0 ? ByteBuffer.allocate(0) : NativeOps.window(address + offset, bytes);
-      user.accept(buffer.order(ByteOrder.nativeOrder()));
+      user.accept(window(offset, bytes));
     } finally {
       unpin(writes);
     }
   }
 
-  /** Keeps this memory from collection for as long as an object that holds its address lives. */
-  @SuppressWarnings("ReachabilityFenceUsage") // The action exists only to hold this memory.
-  public void keepWhileReachable(Object holder) {
-    if (holder != owner) {
-      Keeper.CLEANER.register(holder, () -> Reference.reachabilityFence(this));
+  /**
+   * Returns a buffer over this memory, which is then not freed, even if it is closed, until that
+   * buffer and its views have been collected.
+   */
+  public ByteBuffer leaseTo(ByteBuffer buffer) {
+    if (isClosed() || (block != null && !block.pin())) {
+      throw stale();
     }
+    Reclaimer.lease(buffer, block, root.owner);
+    Reference.reachabilityFence(this);
+    return buffer;
   }
 
   /** Returns the sign-extended bits of an element of 1, 2, 4 or 8 bytes. */
@@ -397,6 +406,12 @@ public final class Memory implements AutoCloseable {
     return arrayType;
   }
 
+  private ByteBuffer window(long offset, int bytes) {
+    ByteBuffer buffer =
+        bytes == 0 ? ByteBuffer.allocateDirect(0) : NativeOps.window(address + offset, bytes);
+    return buffer.order(ByteOrder.nativeOrder());
+  }
+
   private ByteBuffer windowAt(long position) {
     ByteBuffer[] known = windows;
     return (known == null ? openWindows() : known)[(int) (position >>> WINDOW_SHIFT)];
@@ -408,14 +423,9 @@ public final class Memory implements AutoCloseable {
       long start = i * WINDOW_BYTES;
       // Windows overlap by a word, so that no element straddles two.
       int bytes = (int) Math.min(size - start, WINDOW_BYTES + Long.BYTES);
-      opened[i] = NativeOps.window(address + start, bytes).order(ByteOrder.nativeOrder());
+      opened[i] = window(start, bytes);
     }
     windows = opened;
     return opened;
-  }
-
-  /** Starts its thread only in programs that take pointers or buffers. */
-  private static final class Keeper {
-    static final Cleaner CLEANER = Cleaner.create();
   }
 }

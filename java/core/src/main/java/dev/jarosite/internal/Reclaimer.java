@@ -23,14 +23,14 @@ final class Reclaimer {
   private static final long SMALLEST_COLD_BYTES = 512L << 10;
 
   private static final MemoryLimit LIMIT = MemoryLimit.ofThisProcess();
-  private static final ReferenceQueue<Memory> COLLECTED = new ReferenceQueue<>();
+  private static final ReferenceQueue<Object> COLLECTED = new ReferenceQueue<>();
   private static final AtomicLong ALLOCATED = new AtomicLong();
   private static final CollectionBudget BUDGET = new CollectionBudget(LIMIT);
   private static final Object LIST_LOCK = new Object();
   private static final Object COLLECTION_LOCK = new Object();
 
-  /** The list keeps blocks reachable, without which they would never be enqueued. */
-  private static Block first;
+  /** The list keeps claims reachable, without which they would never be enqueued. */
+  private static Claim first;
 
   private static boolean allocatedLately;
 
@@ -98,35 +98,48 @@ final class Reclaimer {
   }
 
   static Block track(Memory owner, long address, long bytes) {
-    Block block = new Block(owner, COLLECTED, address, bytes);
-    synchronized (LIST_LOCK) {
-      block.next = first;
-      if (first != null) {
-        first.previous = block;
-      }
-      first = block;
-      allocatedLately = true;
-    }
-    return block;
+    return remember(new Block(owner, COLLECTED, address, bytes));
+  }
+
+  /** Keeps a pin that the caller took, and a foreign owner, until the holder has been collected. */
+  static void lease(Object holder, Block pinned, Object owner) {
+    remember(new Lease(holder, COLLECTED, pinned, owner));
   }
 
   /** Called once for each block, when nothing can touch its memory any more. */
   static void free(Block block) {
-    synchronized (LIST_LOCK) {
-      if (block.previous == null) {
-        first = block.next;
-      } else {
-        block.previous.next = block.next;
-      }
-      if (block.next != null) {
-        block.next.previous = block.previous;
-      }
-      block.previous = null;
-      block.next = null;
-    }
-    block.clear();
+    forget(block);
     NativeOps.free(block.address, block.bytes);
     BUDGET.noteInUse(ALLOCATED.addAndGet(-block.bytes));
+  }
+
+  private static <C extends Claim> C remember(C claim) {
+    synchronized (LIST_LOCK) {
+      claim.next = first;
+      if (first != null) {
+        first.previous = claim;
+      }
+      first = claim;
+      allocatedLately = true;
+    }
+    return claim;
+  }
+
+  /** Called once for each claim. */
+  static void forget(Claim claim) {
+    synchronized (LIST_LOCK) {
+      if (claim.previous == null) {
+        first = claim.next;
+      } else {
+        claim.previous.next = claim.next;
+      }
+      if (claim.next != null) {
+        claim.next.previous = claim.previous;
+      }
+      claim.previous = null;
+      claim.next = null;
+    }
+    claim.clear();
   }
 
   static void closedByHand(long bytes) {
@@ -176,22 +189,22 @@ final class Reclaimer {
   }
 
   private static void freeEnqueued() {
-    for (Reference<?> block = COLLECTED.poll(); block != null; block = COLLECTED.poll()) {
-      ((Block) block).close();
+    for (Reference<?> claim = COLLECTED.poll(); claim != null; claim = COLLECTED.poll()) {
+      ((Claim) claim).close();
     }
   }
 
   /** A collection clears references at once but enqueues them later, so this does not wait. */
   private static void freeCleared() {
-    List<Block> cleared = new ArrayList<>();
+    List<Claim> cleared = new ArrayList<>();
     synchronized (LIST_LOCK) {
-      for (Block block = first; block != null; block = block.next) {
-        if (block.get() == null) {
-          cleared.add(block);
+      for (Claim claim = first; claim != null; claim = claim.next) {
+        if (claim.get() == null) {
+          cleared.add(claim);
         }
       }
     }
-    cleared.forEach(Block::close);
+    cleared.forEach(Claim::close);
   }
 
   private static void watch() {

@@ -67,6 +67,11 @@ class MemoryPressureTest {
     assertEquals(24, kept.size());
     assertEquals(96 * MIB, attribute("LiveBytes"));
     kept.clear();
+    // One collection must find both a buffer and its memory, whether that was closed or not.
+    Memory.allocate(60 * MIB, true).exposeBuffer(0, 8);
+    try (Memory closed = Memory.allocate(60 * MIB, true)) {
+      closed.exposeBuffer(0, 8);
+    }
     assertEquals(0, Memory.allocate(90 * MIB, true).getBits(0, 8));
     assertEquals(90 * MIB, attribute("LiveBytes"));
     assertEquals(96 * MIB, attribute("PeakBytes"));

@@ -1,11 +1,10 @@
 package dev.jarosite.nd4j;
 
+import dev.jarosite.internal.Pin;
 import java.lang.ref.Reference;
+import java.util.function.Consumer;
 import org.bytedeco.javacpp.BytePointer;
-import org.bytedeco.javacpp.DoublePointer;
-import org.bytedeco.javacpp.FloatPointer;
 import org.bytedeco.javacpp.Pointer;
-import org.bytedeco.javacpp.ShortPointer;
 import org.nd4j.linalg.api.buffer.DataBuffer;
 import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.buffer.DataTypeEx;
@@ -51,14 +50,12 @@ final class Conversions {
 
   static void convertDataEx(DataTypeEx from, DataBuffer source, DataTypeEx to, DataBuffer target) {
     checkRoom(source, from, target.length());
-    convertDataEx(from, source.addressPointer(), to, target);
-    Reference.reachabilityFence(source);
+    withPointer(source, pointer -> convertDataEx(from, pointer, to, target));
   }
 
   static void convertDataEx(DataTypeEx from, Pointer source, DataTypeEx to, DataBuffer target) {
     checkRoom(target, to, target.length());
-    convertDataEx(from, source, to, target.addressPointer(), target.length());
-    Reference.reachabilityFence(target);
+    withPointer(target, pointer -> convertDataEx(from, source, to, pointer, target.length()));
   }
 
   static void convertDataEx(
@@ -72,6 +69,16 @@ final class Conversions {
     }
   }
 
+  /** Lends a buffer's pointer, which stays valid although another thread closes the buffer. */
+  @SuppressWarnings("try") // The pin is only held.
+  static void withPointer(DataBuffer buffer, Consumer<Pointer> user) {
+    try (Pin pin =
+        buffer instanceof JarositeBuffer ? new Pin(((JarositeBuffer) buffer).memory()) : null) {
+      user.accept(buffer.addressPointer());
+    }
+    Reference.reachabilityFence(buffer);
+  }
+
   static INDArray vector(DataBuffer buffer) {
     return Nd4j.create(buffer, new long[] {buffer.length()});
   }
@@ -79,21 +86,8 @@ final class Conversions {
   /** Returns a vector over the caller's memory. */
   static INDArray wrap(DataTypeEx type, Pointer memory, long length) {
     DataType elementType = elementType(type);
-    return vector(
-        Nd4j.createBuffer(typed(memory, elementType).capacity(length), length, elementType));
-  }
-
-  private static Pointer typed(Pointer memory, DataType type) {
-    switch (type.width()) {
-      case Byte.BYTES:
-        return new BytePointer(memory);
-      case Short.BYTES:
-        return new ShortPointer(memory);
-      case Float.BYTES:
-        return new FloatPointer(memory);
-      default:
-        return new DoublePointer(memory);
-    }
+    long bytes = JarositeBuffer.bytes(elementType, length);
+    return vector(JarositeBuffer.wrap(elementType, Pointers.wrap(memory, bytes)));
   }
 
   /** Throws unless a buffer holds so many elements or, for a THRESHOLD code, its header. */

@@ -1,6 +1,8 @@
 package dev.jarosite.nd4j;
 
 import dev.jarosite.Npy;
+import dev.jarosite.internal.ElementType;
+import dev.jarosite.internal.Memory;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
@@ -63,15 +65,14 @@ final class NumpyArrays {
       throw new IllegalArgumentException(
           "ND4J writes .npy files of under 2 GiB, but this array needs " + bytes + " bytes");
     }
-    BytePointer file = new BytePointer(bytes);
-    file.put(header);
+    Memory file = Memory.allocate(bytes, false);
+    file.upload(0, ElementType.INT8, header, 0, header.length);
     if (!array.isEmpty()) {
-      INDArray dense = array.dup('c');
-      Pointer.memcpy(
-          file.position(header.length), dense.data().addressPointer(), layout.byteCount());
-      Reference.reachabilityFence(dense);
+      JarositeBuffer elements =
+          JarositeBuffer.wrap(array.dataType(), file.slice(header.length, layout.byteCount()));
+      JarositeArray.owning(elements, shape, Layouts.denseStrides(shape, 'c'), 'c').assign(array);
     }
-    return file.position(0);
+    return Pointers.typed(file, ElementType.INT8, 0, bytes);
   }
 
   /** Returns where the elements start in a file's bytes. */
@@ -142,7 +143,7 @@ final class NumpyArrays {
 
     @Override
     public ByteBuffer window(long offset, int length) {
-      return NumpyArrays.window(addressOf(array.data().addressPointer()) + offset, length);
+      return JarositeBuffer.from(array.data()).memory().bufferToFill(offset, length);
     }
   }
 

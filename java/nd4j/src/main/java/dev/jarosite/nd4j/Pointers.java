@@ -2,6 +2,7 @@ package dev.jarosite.nd4j;
 
 import dev.jarosite.internal.ElementType;
 import dev.jarosite.internal.Memory;
+import java.nio.ByteBuffer;
 import org.bytedeco.javacpp.BooleanPointer;
 import org.bytedeco.javacpp.BytePointer;
 import org.bytedeco.javacpp.DoublePointer;
@@ -29,18 +30,28 @@ import org.nd4j.linalg.api.memory.pointers.PagedPointer;
 final class Pointers {
   private Pointers() {}
 
-  /** Returns an untyped pointer, with its capacity in elements, that keeps the memory alive. */
+  /** Returns an untyped pointer, with its capacity in elements. */
   static PagedPointer untyped(Memory memory, long capacity) {
-    PagedPointer pointer = at(memory.exposeAddress(), capacity);
-    memory.keepWhileReachable(pointer);
-    return pointer;
+    return at(memory.exposeAddress(), capacity);
   }
 
-  /** Returns a pointer of the class that stock uses for a type, which keeps the memory alive. */
+  /**
+   * Returns a pointer of the class that stock uses for a type, which keeps the memory from
+   * collection. ND4J's serializers read arrays through such a pointer's buffer, so that also
+   * outlasts a {@code close()}.
+   */
   static Pointer typed(Memory memory, ElementType type, long first, long count) {
-    Pointer pointer = cast(at(memory.exposeAddress() + first * type.width(), count), type);
-    memory.keepWhileReachable(pointer);
-    return pointer;
+    Pointer start = at(memory.exposeAddress() + first * type.width(), count);
+    switch (type.width()) {
+      case Long.BYTES:
+        return type.isFloating() ? doubles(start, memory) : longs(start, memory);
+      case Integer.BYTES:
+        return type.isFloating() ? floats(start, memory) : ints(start, memory);
+      case Short.BYTES:
+        return shorts(start, memory);
+      default:
+        return type == ElementType.BOOL ? booleans(start, memory) : bytes(start, memory);
+    }
   }
 
   /** Aliases the elements from a pointer's position on. */
@@ -84,16 +95,66 @@ final class Pointers {
     return new PagedPointer(new PagedPointer(address), capacity);
   }
 
-  private static Pointer cast(Pointer pointer, ElementType type) {
-    switch (type.width()) {
-      case Long.BYTES:
-        return type.isFloating() ? new DoublePointer(pointer) : new LongPointer(pointer);
-      case Integer.BYTES:
-        return type.isFloating() ? new FloatPointer(pointer) : new IntPointer(pointer);
-      case Short.BYTES:
-        return new ShortPointer(pointer);
-      default:
-        return type == ElementType.BOOL ? new BooleanPointer(pointer) : new BytePointer(pointer);
-    }
+  private static Pointer doubles(Pointer start, Memory memory) {
+    return new DoublePointer(start) {
+      @Override
+      public ByteBuffer asByteBuffer() {
+        return memory.leaseTo(super.asByteBuffer());
+      }
+    };
+  }
+
+  private static Pointer floats(Pointer start, Memory memory) {
+    return new FloatPointer(start) {
+      @Override
+      public ByteBuffer asByteBuffer() {
+        return memory.leaseTo(super.asByteBuffer());
+      }
+    };
+  }
+
+  private static Pointer longs(Pointer start, Memory memory) {
+    return new LongPointer(start) {
+      @Override
+      public ByteBuffer asByteBuffer() {
+        return memory.leaseTo(super.asByteBuffer());
+      }
+    };
+  }
+
+  private static Pointer ints(Pointer start, Memory memory) {
+    return new IntPointer(start) {
+      @Override
+      public ByteBuffer asByteBuffer() {
+        return memory.leaseTo(super.asByteBuffer());
+      }
+    };
+  }
+
+  private static Pointer shorts(Pointer start, Memory memory) {
+    return new ShortPointer(start) {
+      @Override
+      public ByteBuffer asByteBuffer() {
+        return memory.leaseTo(super.asByteBuffer());
+      }
+    };
+  }
+
+  private static Pointer bytes(Pointer start, Memory memory) {
+    return new BytePointer(start) {
+      @Override
+      public ByteBuffer asByteBuffer() {
+        return memory.leaseTo(super.asByteBuffer());
+      }
+    };
+  }
+
+  private static Pointer booleans(Pointer start, Memory memory) {
+    return new BooleanPointer(start) {
+      @Override
+      public ByteBuffer asByteBuffer() {
+        return memory.leaseTo(super.asByteBuffer());
+      }
+    };
   }
 }

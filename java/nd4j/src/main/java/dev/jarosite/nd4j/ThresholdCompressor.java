@@ -1,6 +1,5 @@
 package dev.jarosite.nd4j;
 
-import java.lang.ref.Reference;
 import java.util.Arrays;
 import org.bytedeco.javacpp.IntPointer;
 import org.bytedeco.javacpp.Pointer;
@@ -79,8 +78,7 @@ public final class ThresholdCompressor extends AbstractCompressor {
   public DataBuffer decompress(DataBuffer buffer, DataType type) {
     INDArray result = Nd4j.zeros(type == null ? Nd4j.dataType() : type, buffer.length());
     Conversions.checkRoom(buffer, DataTypeEx.THRESHOLD, 0);
-    decodeInto(buffer.addressPointer(), result);
-    Reference.reachabilityFence(buffer);
+    Conversions.withPointer(buffer, code -> decodeInto(code, result));
     return result.data();
   }
 

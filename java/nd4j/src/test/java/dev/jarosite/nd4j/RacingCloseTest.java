@@ -3,6 +3,7 @@ package dev.jarosite.nd4j;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
+import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
@@ -14,6 +15,7 @@ import org.nd4j.linalg.api.memory.MemoryWorkspace;
 import org.nd4j.linalg.api.memory.conf.WorkspaceConfiguration;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.factory.Nd4j;
+import org.nd4j.serde.binary.BinarySerde;
 
 /** An op that races with the freeing of its input gives the right answer, or throws. */
 @Timeout(120)
@@ -28,6 +30,9 @@ class RacingCloseTest {
           x -> x.mmul(x).div(SIDE).minNumber(),
           x -> x.getRow(SIDE - 1).getDouble(SIDE - 1),
           x -> x.data().asFloat()[SIDE * SIDE - 1],
+          x -> x.data().asNioFloat().get(SIDE * SIDE - 1),
+          x -> BinarySerde.toArray(BinarySerde.toByteBuffer(x)).minNumber(),
+          x -> Nd4j.createNpyFromByteArray(Nd4j.toNpyByteArray(x)).minNumber(),
           x -> Nd4j.concat(0, x, x).minNumber());
 
   @Test
@@ -50,6 +55,26 @@ class RacingCloseTest {
             workspace.close();
             Nd4j.getWorkspaceManager().destroyWorkspace(workspace);
           });
+    }
+  }
+
+  @Test
+  void aBufferThatWasTakenOutlastsTheArray() {
+    List<Function<INDArray, ByteBuffer>> takers =
+        List.of(x -> x.data().asNio(), x -> x.data().pointer().asByteBuffer());
+    for (DataType type : List.of(DataType.DOUBLE, DataType.INT32, DataType.HALF, DataType.BOOL)) {
+      for (Function<INDArray, ByteBuffer> taker : takers) {
+        INDArray x = Nd4j.ones(type, SIDE, SIDE);
+        ByteBuffer taken = taker.apply(x).slice();
+        assertEquals(SIDE * SIDE * type.width(), taken.remaining());
+        ByteBuffer wanted = ByteBuffer.allocate(taken.remaining()).put(taken.duplicate()).flip();
+        x.close();
+        System.gc();
+        Nd4j.zeros(type, SIDE, SIDE).close();
+        Nd4j.getMemoryManager().purgeCaches();
+        assertEquals(wanted, taken);
+        assertThrows(IllegalStateException.class, () -> taker.apply(x));
+      }
     }
   }
 
