@@ -126,8 +126,10 @@ final class JarositeWorkspace extends Nd4jWorkspace {
               "workspace %s is full and may not spill: wanted %d bytes, with %d of %d in use",
               id, padded, hostOffset.get(), currentSize.get()));
     }
+    Memory memory = Memory.allocate(bytes, zeroed);
+    // Only now, or the workspace would learn a size that was refused.
     cycleAllocations.addAndGet(padded);
-    return Memory.allocate(bytes, zeroed);
+    return memory;
   }
 
   @Override

@@ -55,6 +55,18 @@ class WorkspaceTest {
   }
 
   @Test
+  void doesNotLearnASizeThatWasRefused() {
+    WorkspaceConfiguration learning = sized(0).policyLearning(LearningPolicy.FIRST_LOOP).build();
+    for (int cycle = 0; cycle < 2; cycle++) {
+      try (MemoryWorkspace workspace = open(learning)) {
+        assertThrows(OutOfMemoryError.class, () -> Nd4j.create(DataType.INT8, 1L << 50));
+        Nd4j.zeros(100);
+        assertEquals(cycle == 0 ? 0 : 416, workspace.getCurrentOffset());
+      }
+    }
+  }
+
+  @Test
   void refusesArraysFromAnEarlierScope() {
     INDArray leaked;
     INDArray detached;
