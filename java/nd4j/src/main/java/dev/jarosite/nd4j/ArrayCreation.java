@@ -65,7 +65,7 @@ abstract class ArrayCreation extends BaseNDArrayFactory {
       long[] paddingOffsets,
       char order,
       MemoryWorkspace workspace) {
-    return new JarositeArray(type, shape, padding, paddingOffsets, order, workspace);
+    return PaddedArrays.allocate(type, shape, padding, paddingOffsets, order, workspace);
   }
 
   @Override
@@ -400,7 +400,7 @@ abstract class ArrayCreation extends BaseNDArrayFactory {
     INDArray array = create(slices.get(0).dataType(), shape, order, currentWorkspace());
     if (slices.get(0).isScalar()) {
       for (int i = 0; i < array.length(); i++) {
-        array.putScalar(i, slices.get(i).getDouble(0));
+        array.put(i, slices.get(i));
       }
     } else {
       for (int i = 0; i < array.slices(); i++) {

@@ -2,9 +2,10 @@ package dev.jarosite.nd4j;
 
 import dev.jarosite.internal.ElementType;
 import dev.jarosite.internal.Memory;
-import java.io.DataInput;
 import java.io.DataOutput;
+import java.io.EOFException;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 
@@ -25,15 +26,41 @@ final class BigEndian {
     }
   }
 
-  static void read(Memory memory, long offset, long bytes, int width, DataInput in)
+  static void read(Memory memory, long offset, long bytes, int width, InputStream in)
       throws IOException {
     byte[] chunk = new byte[(int) Math.min(bytes, CHUNK_BYTES)];
     for (long done = 0; done < bytes; done += chunk.length) {
-      int count = (int) Math.min(chunk.length, bytes - done);
-      in.readFully(chunk, 0, count);
+      int count = readChunk(in, chunk, done, bytes);
       swap(chunk, width);
       memory.upload(offset + done, ElementType.INT8, chunk, 0, count);
     }
+  }
+
+  /**
+   * Allocates what a header claims. A stream does not tell its length, so if there is no room it is
+   * read on, to tell a damaged header from an array that is too large.
+   */
+  static Memory allocateClaimed(long bytes, InputStream in) throws IOException {
+    try {
+      return Memory.allocate(bytes, false);
+    } catch (OutOfMemoryError e) {
+      byte[] chunk = new byte[CHUNK_BYTES];
+      for (long done = 0; done < bytes; done += chunk.length) {
+        readChunk(in, chunk, done, bytes);
+      }
+      throw e;
+    }
+  }
+
+  private static int readChunk(InputStream in, byte[] chunk, long done, long bytes)
+      throws IOException {
+    int wanted = (int) Math.min(chunk.length, bytes - done);
+    int got = in.readNBytes(chunk, 0, wanted);
+    if (got < wanted) {
+      throw new EOFException(
+          "cut or damaged: wanted " + bytes + " bytes of data, got " + (done + got));
+    }
+    return got;
   }
 
   /** Converts in place between native and big-endian order, in either direction. */

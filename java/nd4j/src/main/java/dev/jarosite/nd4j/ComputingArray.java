@@ -5,7 +5,6 @@ import dev.jarosite.internal.OpTable;
 import java.util.Arrays;
 import org.nd4j.linalg.api.buffer.DataBuffer;
 import org.nd4j.linalg.api.buffer.DataType;
-import org.nd4j.linalg.api.memory.MemoryWorkspace;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.factory.Nd4j;
 
@@ -28,16 +27,6 @@ abstract class ComputingArray extends StridedArray {
 
   ComputingArray(DataBuffer buffer, long[] info) {
     super(buffer, info);
-  }
-
-  ComputingArray(
-      DataType type,
-      long[] shape,
-      long[] padding,
-      long[] paddingOffsets,
-      char order,
-      MemoryWorkspace workspace) {
-    super(type, shape, padding, paddingOffsets, order, workspace);
   }
 
   @Override

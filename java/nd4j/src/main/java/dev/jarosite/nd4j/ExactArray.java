@@ -6,7 +6,6 @@ import dev.jarosite.internal.OpTable;
 import java.util.Arrays;
 import org.nd4j.linalg.api.buffer.DataBuffer;
 import org.nd4j.linalg.api.buffer.DataType;
-import org.nd4j.linalg.api.memory.MemoryWorkspace;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.api.shape.Shape;
 import org.nd4j.linalg.indexing.INDArrayIndex;
@@ -23,16 +22,6 @@ abstract class ExactArray extends ComputingArray {
 
   ExactArray(DataBuffer buffer, long[] info) {
     super(buffer, info);
-  }
-
-  ExactArray(
-      DataType type,
-      long[] shape,
-      long[] padding,
-      long[] paddingOffsets,
-      char order,
-      MemoryWorkspace workspace) {
-    super(type, shape, padding, paddingOffsets, order, workspace);
   }
 
   /** As on stock, a vector is summed along its length whatever the axis. */

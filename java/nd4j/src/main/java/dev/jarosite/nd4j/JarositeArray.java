@@ -24,17 +24,6 @@ public final class JarositeArray extends ExactArray {
     super(buffer, info);
   }
 
-  /** Allocates an array inside a larger one. */
-  JarositeArray(
-      DataType type,
-      long[] shape,
-      long[] padding,
-      long[] paddingOffsets,
-      char order,
-      MemoryWorkspace workspace) {
-    super(type, shape, padding, paddingOffsets, order, workspace);
-  }
-
   /** Allocates a dense array, not zeroed, in the thread's current workspace if there is one. */
   static JarositeArray allocate(DataType type, long[] shape, char order) {
     return allocate(type, shape, order, false, Nd4j.getMemoryManager().getCurrentWorkspace());
@@ -104,7 +93,7 @@ public final class JarositeArray extends ExactArray {
   /** An array that Spark evicts is left to the garbage collector. */
   @Override
   public void close() {
-    if (!SparkEviction.isCalling()) {
+    if (!Callers.includeSparkStore()) {
       super.close();
     }
   }

@@ -341,15 +341,15 @@ public final class JarositeBuffer extends BaseDataBuffer {
 
   @Override
   public void read(DataInputStream in, AllocationMode savedMode, long count, DataType savedType) {
-    if (memory == null || savedType != type || count != length) {
-      adopt(savedType, Memory.allocate(bytes(savedType, count), false), count);
-    }
-    strings = 0;
     try {
+      if (memory == null || savedType != type || count != length) {
+        adopt(savedType, BigEndian.allocateClaimed(bytes(savedType, count), in), count);
+      }
+      strings = 0;
       BigEndian.read(memory, byteOffset(), byteLength(), element.width(), in);
     } catch (IOException e) {
       throw new UncheckedIOException(
-          "could not read " + count + " elements of type " + savedType + ": " + e, e);
+          "could not read " + count + " elements of type " + savedType + ": " + e.getMessage(), e);
     }
   }
 

@@ -36,12 +36,20 @@ public final class JarositeBufferFactory extends BuffersFromValues {
 
   @Override
   public DataBuffer create(DataType type, long length, boolean zeroed) {
-    return JarositeBuffer.allocate(type, length, zeroed, null);
+    return create(type, length, zeroed, null);
   }
 
   @Override
   public DataBuffer create(DataType type, long length, boolean zeroed, MemoryWorkspace workspace) {
-    return JarositeBuffer.allocate(type, length, zeroed, workspace);
+    try {
+      return JarositeBuffer.allocate(type, length, zeroed, workspace);
+    } catch (OutOfMemoryError e) {
+      if (!Callers.includeStreamReader()) {
+        throw e;
+      }
+      // The length may be damaged. The buffer grows when it reads, and can then tell.
+      return JarositeBuffer.allocate(type, 0, zeroed, null);
+    }
   }
 
   @Override

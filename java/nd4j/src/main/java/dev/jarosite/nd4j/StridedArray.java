@@ -3,8 +3,6 @@ package dev.jarosite.nd4j;
 import java.nio.LongBuffer;
 import java.util.Arrays;
 import org.nd4j.linalg.api.buffer.DataBuffer;
-import org.nd4j.linalg.api.buffer.DataType;
-import org.nd4j.linalg.api.memory.MemoryWorkspace;
 import org.nd4j.linalg.api.ndarray.BaseNDArray;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.api.ndarray.JvmShapeInfo;
@@ -29,16 +27,6 @@ abstract class StridedArray extends BaseNDArray {
   StridedArray(DataBuffer buffer, long[] info) {
     jvmShapeInfo = new JvmShapeInfo(info);
     data = buffer;
-  }
-
-  StridedArray(
-      DataType type,
-      long[] shape,
-      long[] padding,
-      long[] paddingOffsets,
-      char order,
-      MemoryWorkspace workspace) {
-    super(type, shape, padding, paddingOffsets, order, workspace);
   }
 
   @Override

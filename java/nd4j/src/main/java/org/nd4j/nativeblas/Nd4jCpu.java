@@ -1,5 +1,7 @@
 package org.nd4j.nativeblas;
 
+import dev.jarosite.nd4j.Callers;
+
 /** Holds the class that DL4J looks up by name before it runs a layer as a single op. */
 public final class Nd4jCpu {
   private Nd4jCpu() {}
@@ -7,8 +9,6 @@ public final class Nd4jCpu {
   /** Answers DL4J's reflective question. */
   public static final class Environment {
     private static final Environment INSTANCE = new Environment();
-    private static final String POOLING_HELPER =
-        "org.deeplearning4j.nn.layers.mkldnn.MKLDNNSubsamplingHelper";
 
     private Environment() {}
 
@@ -19,11 +19,10 @@ public final class Nd4jCpu {
     /**
      * Accepts DL4J's "MKL-DNN" helpers, which only call ops that the engine has, but for that of
      * pooling. Pooling is one op without it too, and its gradient ignores the layer's divisor and
-     * pads a causal layer otherwise than the forward pass. DL4J does not say which helper asks.
+     * pads a causal layer otherwise than the forward pass.
      */
     public boolean isUseMKLDNN() {
-      return StackWalker.getInstance()
-          .walk(frames -> frames.noneMatch(frame -> frame.getClassName().equals(POOLING_HELPER)));
+      return !Callers.includePoolingHelper();
     }
   }
 }

@@ -153,6 +153,29 @@ class ArrayTest {
   }
 
   @Test
+  void aPaddedArrayLiesInsideALargerOne() {
+    long[] shape = {2, 3};
+    long[] padding = {1, 2};
+    INDArray inC = Nd4j.factory().create(DataType.FLOAT, shape, padding, padding, 'c', null);
+    assertArrayEquals(new long[] {5, 1}, inC.stride());
+    assertEquals(7, inC.offset());
+    assertValues(inC.assign(2).sum(1), 6, 6);
+    INDArray inF = Nd4j.factory().create(DataType.FLOAT, shape, padding, null, 'f', null);
+    assertArrayEquals(new long[] {1, 3}, inF.stride());
+    assertEquals(15, inF.data().length());
+    assertThrows(
+        IllegalArgumentException.class,
+        () -> Nd4j.factory().create(DataType.FLOAT, shape, padding, shape, 'c', null));
+  }
+
+  @Test
+  void scalarsAreGatheredExactly() {
+    List<INDArray> scalars = List.of(Nd4j.scalar(Long.MAX_VALUE - 1), Nd4j.scalar(-3L));
+    assertArrayEquals(
+        new long[] {Long.MAX_VALUE - 1, -3}, Nd4j.create(scalars, new long[] {2}).toLongVector());
+  }
+
+  @Test
   void aliasesAPointer() {
     FloatPointer pointer = new FloatPointer(1, 2, 3);
     Nd4j.create(Nd4j.createBuffer(pointer, 3, DataType.FLOAT), 3).muli(2);

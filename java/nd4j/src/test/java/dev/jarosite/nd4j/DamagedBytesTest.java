@@ -6,8 +6,10 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.Random;
 import java.util.function.Function;
@@ -30,6 +32,24 @@ class DamagedBytesTest {
   @Test
   void nd4jsOwnFormat() throws IOException {
     tryDamaged(Nd4j.toByteArray(ARRAY), Nd4j::fromByteArray);
+  }
+
+  @Test
+  void aStreamThatHoldsLessThanItsHeaderClaimsIsCalledDamaged() throws IOException {
+    byte[] whole = Nd4j.toByteArray(ARRAY);
+    // Each of the two headers has a length between the names of a mode and of a type.
+    String text = new String(whole, StandardCharsets.ISO_8859_1);
+    String mode = DataBuffer.AllocationMode.MIXED_DATA_TYPES.name();
+    for (int header : new int[] {text.indexOf(mode), text.lastIndexOf(mode)}) {
+      for (long claim : new long[] {100, 1L << 28, 1L << 50}) {
+        byte[] bytes = whole.clone();
+        ByteBuffer.wrap(bytes).putLong(header + mode.length(), claim);
+        String message =
+            assertThrows(UncheckedIOException.class, () -> Nd4j.fromByteArray(bytes)).getMessage();
+        assertTrue(message.contains(claim + " elements"), message);
+        assertTrue(message.contains("cut or damaged"), message);
+      }
+    }
   }
 
   @Test
@@ -75,7 +95,7 @@ class DamagedBytesTest {
         INDArray array = read.apply(bytes);
         array.getRow(1).sumNumber();
         array.getColumn(2).addi(1);
-      } catch (RuntimeException | OutOfMemoryError e) {
+      } catch (RuntimeException e) {
         assertFalse(String.valueOf(e.getMessage()).contains("a fault in Jarosite's"), e.toString());
         refused++;
       }
