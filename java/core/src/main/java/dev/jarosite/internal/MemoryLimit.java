@@ -40,9 +40,18 @@ final class MemoryLimit {
 
   /** Returns the memory of the machine or container, less the Java heap and a reserve. */
   long leftByJvm() {
-    long reserve = Math.max(LEAST_RESERVE, Machine.BYTES / RESERVED_PART);
-    long left = Machine.BYTES - Runtime.getRuntime().totalMemory() - reserve;
-    return Math.max(left, Machine.BYTES / RESERVED_PART);
+    Runtime jvm = Runtime.getRuntime();
+    return leftOf(Machine.BYTES, jvm.totalMemory(), jvm.maxMemory());
+  }
+
+  /**
+   * The heap grows without asking, so room is kept for all of it. But stock lets arrays take as
+   * much as the heap may, so beside a very large heap they get that, while the heap leaves it free.
+   */
+  static long leftOf(long machine, long heap, long largestHeap) {
+    long usable = machine - Math.max(LEAST_RESERVE, machine / RESERVED_PART);
+    long left = Math.max(usable - largestHeap, Math.min(largestHeap, usable - heap));
+    return Math.max(left, machine / RESERVED_PART);
   }
 
   String describeRefusal(long request, long inUse) {

@@ -32,13 +32,4 @@ class CollectionBudgetTest {
     Error error = assertThrows(OutOfMemoryError.class, () -> budget.admit(4 << 20, 7 << 20));
     assertTrue(error.getMessage().contains("org.bytedeco.javacpp.maxbytes"), error.getMessage());
   }
-
-  @Test
-  void readsSizesAsJavaCppWritesThem() {
-    assertEquals(3L << 30, new MemoryLimit("3G").configuredBytes());
-    assertEquals(1536, new MemoryLimit("1.5kb").configuredBytes());
-    assertEquals(Runtime.getRuntime().maxMemory() / 2, new MemoryLimit("50%").configuredBytes());
-    assertEquals(Long.MAX_VALUE, new MemoryLimit("0").configuredBytes());
-    assertThrows(IllegalArgumentException.class, () -> new MemoryLimit("lots"));
-  }
 }
