@@ -9,7 +9,15 @@ use crate::ops::shape::views::inverse;
 /// The position in c order, within `dims`, of each row of coordinates.
 #[op(internal, grad = [])]
 fn raveled(coordinates: &Tensor, dims: &[Dim]) -> Result<Tensor> {
-    let rows = &coordinates.dims()[..coordinates.axis(-1)?];
+    let (rows, depth) = (
+        &coordinates.dims()[..coordinates.axis(-1)?],
+        coordinates.dim(-1)?,
+    );
+    ensure!(
+        depth.agrees(dims.len()),
+        "wanted {} coordinates in a row, got {depth}",
+        dims.len()
+    );
     kernel(Spec::new(DType::I64, rows), |output| {
         let (coordinates, sizes) = (coordinates.values::<i64>()?, Dim::sizes(dims)?);
         for (row, position) in output.values_mut::<i64>()?.iter_mut().enumerate() {
