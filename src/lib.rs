@@ -52,5 +52,6 @@ pub use dtype::DType;
 pub use element::{Bool, Element};
 pub use error::{Error, Result};
 pub use layout::Layout;
+pub use memory::set_limit as set_memory_limit;
 pub use number::{Float, Integer, Number};
 pub use tensor::{Operand, Spec, Tensor};

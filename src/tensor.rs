@@ -205,6 +205,13 @@ impl Tensor {
         Ok(self.values()?[0])
     }
 
+    /// The elements of a tensor that must have at most so many. `what` names them in the error.
+    pub(crate) fn few_integers(&self, most: usize, what: &str) -> Result<Values<i64>> {
+        let count = self.array()?.len();
+        ensure!(count <= most, "wanted at most {most} {what}, got {count}");
+        self.values()
+    }
+
     /// The elements as a shape: none may be negative.
     pub fn as_dims(&self) -> Result<Dims> {
         let most = crate::layout::MAX_RANK;

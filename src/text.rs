@@ -36,6 +36,13 @@ pub fn string(key: u64) -> Rc<[u8]> {
     TABLE.with_borrow(|table| table.strings.get(index).cloned().unwrap_or_default())
 }
 
+/// The bytes in the strings of these keys. One string may have any number of keys, so this can be
+/// far more than the table holds.
+pub(crate) fn total_len(keys: &[u64]) -> usize {
+    let lens = keys.iter().map(|&key| string(key).len());
+    lens.fold(0, usize::saturating_add)
+}
+
 /// Empties this thread's table.
 pub fn forget_all() {
     TABLE.take();

@@ -52,8 +52,11 @@ impl<T: Real> Filters<T> {
         finish: Finish<T>,
         outputs: &mut [T],
     ) -> Result<()> {
+        if outputs.is_empty() {
+            return Ok(());
+        }
+        let _room = geometry.room_for_patches()?;
         match self {
-            _ if outputs.is_empty() => Ok(()),
             Self::Dense(packed) if geometry.is_pointwise() || packed.depth() == 0 => {
                 packed.multiply(images, finish, outputs)
             }

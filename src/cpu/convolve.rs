@@ -45,20 +45,20 @@ struct Band {
 
 impl Convolution {
     /// The channels and the filters are those of one group.
-    pub fn new(whole: Geometry, groups: usize, channels: usize, filters: usize) -> Self {
+    pub fn new(whole: Geometry, groups: usize, channels: usize, filters: usize) -> Result<Self> {
         let outputs = whole.outputs();
         let is_deep =
             |(part, _): &(Geometry, Shifts)| channels * part.taps() >= LEAST_SHIFTED_PATCH;
-        let split = whole.split_first().filter(is_deep);
+        let split = whole.split_first()?.filter(is_deep);
         let (geometry, shifts) = split.unwrap_or((whole, Shifts { count: 1, step: 0 }));
-        Self {
+        Ok(Self {
             geometry,
             shifts,
             outputs,
             groups,
             channels,
             filters,
-        }
+        })
     }
 
     fn patch(&self) -> usize {

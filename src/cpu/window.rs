@@ -4,6 +4,9 @@
 //! not padding form a box, and every loop here works on such boxes.
 
 use super::boxes::{self, Corner};
+use super::threads;
+use crate::error::Result;
+use crate::memory::Reservation;
 use crate::number::Number;
 use std::ops::Range;
 
@@ -44,6 +47,11 @@ impl Slide {
         (0..self.kernel)
             .map(move |tap| (tap, seen(tap)))
             .filter(|(_, input)| *input < self.input)
+    }
+
+    /// A tap that sees anything pairs an output with an element, and no two taps share a pair.
+    fn most_reaches(&self) -> usize {
+        self.kernel.min(self.input.saturating_mul(self.output))
     }
 
     fn reaches(&self) -> Vec<Reach> {
@@ -87,30 +95,35 @@ pub struct Shifts {
 pub struct Geometry {
     slides: [Slide; 3],
     reaches: [Vec<Reach>; 3],
+    _room: Reservation,
 }
 
 impl Geometry {
-    pub fn new(given: &[Slide]) -> Self {
+    pub fn new(given: &[Slide]) -> Result<Self> {
         let mut slides = [Slide::UNIT; 3];
         slides[3 - given.len()..].copy_from_slice(given);
-        Self {
+        let most = slides.iter().map(Slide::most_reaches).sum();
+        let room = Reservation::new(most, size_of::<Reach>())?;
+        Ok(Self {
             slides,
             reaches: slides.map(|slide| slide.reaches()),
-        }
+            _room: room,
+        })
     }
 
     /// Parts a window that moves one step at a time along its first axis: into the window across
     /// the other axes, at each position that the first reaches, and the taps along the first.
-    pub fn split_first(&self) -> Option<(Geometry, Shifts)> {
+    pub fn split_first(&self) -> Result<Option<(Geometry, Shifts)>> {
         let axis = self
             .slides
             .iter()
-            .position(|slide| slide.input > 1 || slide.kernel > 1)?;
+            .position(|slide| slide.input > 1 || slide.kernel > 1);
+        let Some(axis) = axis else { return Ok(None) };
         let (first, mut slides) = (self.slides[axis], self.slides);
         let reach = (first.kernel - 1) * first.dilation;
         // A taller halo would cost as much as it saves.
         if first.stride > 1 || reach == 0 || reach > first.output {
-            return None;
+            return Ok(None);
         }
         slides[axis] = Slide {
             kernel: 1,
@@ -125,7 +138,10 @@ impl Geometry {
             count: first.kernel,
             step: first.dilation * within,
         };
-        (slides[..axis].iter().all(|slide| slide.output == 1)).then(|| (Self::new(&slides), shifts))
+        if slides[..axis].iter().any(|slide| slide.output != 1) {
+            return Ok(None);
+        }
+        Ok(Some((Self::new(&slides)?, shifts)))
     }
 
     fn product(&self, of: impl Fn(&Slide) -> usize) -> usize {
@@ -169,6 +185,12 @@ impl Geometry {
                     .all(|reach| reach.outputs.len() == slide.output)
         };
         self.slides.iter().zip(&self.reaches).all(is_whole)
+    }
+
+    /// Room for the lists that [`Geometry::for_each_patch`] keeps, on each thread.
+    pub fn room_for_patches(&self) -> Result<Reservation> {
+        let seen = self.product(|slide| slide.kernel.min(slide.input));
+        Reservation::new(seen, size_of::<[usize; 5]>() * threads::count())
     }
 
     /// For a run of outputs, tells `visit` each one's place in the run and then the taps that see

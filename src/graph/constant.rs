@@ -8,8 +8,10 @@ use crate::dtype::{DType, with_bits};
 use crate::element::{Bool, Element};
 use crate::error::{Result, ensure};
 use crate::layout::Layout;
+use crate::memory::Reservation;
 use crate::tensor::{Spec, Tensor};
 use crate::text;
+use prost::bytes::Bytes;
 use std::fmt;
 use std::sync::Arc;
 
@@ -20,7 +22,29 @@ const LARGEST_BYTES: usize = 2 << 30;
 pub struct Constant {
     /// For strings, their places in `strings`: keys are good only for one call.
     values: Array,
-    strings: Option<Arc<[Vec<u8>]>>,
+    strings: Option<Arc<Strings>>,
+}
+
+struct Strings {
+    list: Vec<Vec<u8>>,
+    _room: Reservation,
+}
+
+fn room_for_strings(count: usize, total_len: usize) -> Result<Reservation> {
+    let mut room = Reservation::new(count, size_of::<Vec<u8>>())?;
+    room.grow(total_len)?;
+    Ok(room)
+}
+
+/// Lends a message the bytes of a dense array, so that they stay in counted memory.
+struct Content(Array);
+
+impl AsRef<[u8]> for Content {
+    fn as_ref(&self) -> &[u8] {
+        with_bits!(self.0.dtype(), T => {
+            bytemuck::cast_slice(self.0.as_slice::<T>().expect("the bits are dense"))
+        })
+    }
 }
 
 impl Constant {
@@ -28,13 +52,10 @@ impl Constant {
     pub fn new(tensor: &Tensor) -> Result<Self> {
         let array = tensor.array()?;
         if array.dtype() == DType::Utf8 {
-            let strings = array
-                .bits()
-                .values::<u64>()?
-                .iter()
-                .map(|&key| text::string(key).to_vec())
-                .collect();
-            return Self::of_strings(array.sizes(), strings);
+            let keys = array.bits().values::<u64>()?;
+            let room = room_for_strings(keys.len(), text::total_len(&keys))?;
+            let list = keys.iter().map(|&key| text::string(key).to_vec()).collect();
+            return Self::of_strings(array.sizes(), list, room);
         }
         let values = if array.is_owned() {
             array.clone()
@@ -47,11 +68,11 @@ impl Constant {
         })
     }
 
-    fn of_strings(sizes: &[usize], strings: Vec<Vec<u8>>) -> Result<Self> {
-        let places: Vec<u64> = (0..strings.len() as u64).collect();
+    fn of_strings(sizes: &[usize], list: Vec<Vec<u8>>, room: Reservation) -> Result<Self> {
+        let places: Vec<u64> = (0..list.len() as u64).collect();
         Ok(Self {
             values: filled(sizes, &places)?,
-            strings: Some(strings.into()),
+            strings: Some(Arc::new(Strings { list, _room: room })),
         })
     }
 
@@ -68,7 +89,11 @@ impl Constant {
         let Some(strings) = &self.strings else {
             return Ok(self.values.clone().into());
         };
-        let keys: Vec<u64> = strings.iter().map(|string| text::key(string)).collect();
+        let keys: Vec<u64> = strings
+            .list
+            .iter()
+            .map(|string| text::key(string))
+            .collect();
         let mut values = self.values.duplicated(DType::U64)?.into_output();
         for place in values.slice_mut::<u64>() {
             *place = keys.get(*place as usize).copied().unwrap_or(0);
@@ -100,7 +125,9 @@ impl Constant {
                 given == 0,
                 "wanted strings as a list, got {given} packed bytes"
             );
-            return Self::of_strings(sizes, tensor.texts);
+            let total_len = tensor.texts.iter().map(Vec::len).sum();
+            let room = room_for_strings(tensor.texts.len(), total_len)?;
+            return Self::of_strings(sizes, tensor.texts, room);
         }
         let values = if given > 0 {
             ensure!(
@@ -141,10 +168,10 @@ impl Constant {
             ..Default::default()
         };
         match &self.strings {
-            Some(strings) => tensor.texts = strings.to_vec(),
+            Some(strings) => tensor.texts = strings.list.clone(),
             None => {
-                let bytes = with_bits!(dtype, T => bytemuck::cast_slice(&self.values.bits().values::<T>()?).to_vec());
-                tensor.content = prost::bytes::Bytes::from(bytes as Vec<u8>);
+                let bits = self.values.bits().dense(dtype.bits())?;
+                tensor.content = Bytes::from_owner(Content(bits));
             }
         }
         Ok(tensor)

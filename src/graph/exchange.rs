@@ -4,6 +4,7 @@ use super::attribute::{all_from_wire, all_to_wire};
 use super::node::{Draft, Graph, Inputs, Node, Port};
 use super::{catalog, wire};
 use crate::error::{Error, Result, ensure, invalid};
+use crate::memory::list_for;
 use prost::Message;
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, BinaryHeap, HashMap};
@@ -197,7 +198,9 @@ impl Graph {
             i32::try_from(bytes).is_ok(),
             "wanted a graph that fits a GraphDef's 2 GiB, got {bytes} bytes"
         );
-        Ok(graph.encode_to_vec())
+        let mut encoded = list_for(bytes)?;
+        graph.encode(&mut encoded).expect("a list takes any length");
+        Ok(encoded)
     }
 
     fn to_wire(&self, node: &Node) -> Result<wire::Node> {

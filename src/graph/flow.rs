@@ -7,6 +7,8 @@ use super::node::{Forecast, Node};
 use crate::dim::{Dim, Dims};
 use crate::dtype::DType;
 use crate::error::{Error, Result, bail, ensure, invalid};
+use crate::layout::MAX_RANK;
+use crate::memory::{Reservation, list_of};
 use crate::ops::shape::{stacked, zeros};
 use crate::tensor::Tensor;
 use std::collections::BTreeMap;
@@ -64,6 +66,7 @@ pub struct List {
     /// One that was never set reads as zeros.
     items: Rc<Vec<Option<Rc<Tensor>>>>,
     element: Option<Dims>,
+    _room: Rc<Reservation>,
 }
 
 /// The variables of one run that have values.
@@ -266,16 +269,39 @@ fn element_shape(shape: &Value) -> Result<Option<Dims>> {
     Ok(if shape.rank() == 0 {
         None
     } else {
-        Some(shape.values()?.iter().map(dim).collect())
+        Some(
+            shape
+                .few_integers(MAX_RANK, "sizes")?
+                .iter()
+                .map(dim)
+                .collect(),
+        )
     })
 }
 
 impl List {
-    fn value(items: Vec<Option<Rc<Tensor>>>, element: Option<Dims>) -> Value {
-        Value::List(Self {
+    /// A list of `len` items. Lists share their items, but each counts those that are set as its own.
+    fn value(
+        len: usize,
+        element: Option<Dims>,
+        mut item: impl FnMut(usize) -> Result<Option<Rc<Tensor>>>,
+    ) -> Result<Value> {
+        ensure!(
+            len <= LONGEST_LIST,
+            "wanted 0 to {LONGEST_LIST} items, got {}",
+            len as i64
+        );
+        let mut room = Reservation::new(len, size_of::<Option<Rc<Tensor>>>())?;
+        let items = list_of(len, |position| {
+            let item = item(position)?;
+            room.grow(item.as_deref().map_or(0, size_of_val))?;
+            Ok(item)
+        })?;
+        Ok(Value::List(Self {
             items: Rc::new(items),
             element,
-        })
+            _room: Rc::new(room),
+        }))
     }
 
     fn position(&self, index: &Value) -> Result<usize> {
@@ -321,15 +347,21 @@ impl List {
     }
 
     fn with(&self, position: usize, item: &Value) -> Result<Value> {
-        let mut items = self.items.to_vec();
         ensure!(
             position < LONGEST_LIST,
             "wanted a list of at most {LONGEST_LIST} items, got index {position}"
         );
         check_fit(item.tensor()?.dims(), self.element.as_deref())?;
-        items.resize(items.len().max(position + 1), None);
-        items[position] = Some(Rc::new(item.tensor()?.clone()));
-        Ok(Self::value(items, self.element.clone()))
+        let (item, len) = (
+            Rc::new(item.tensor()?.clone()),
+            self.items.len().max(position + 1),
+        );
+        Self::value(len, self.element.clone(), |own| {
+            Ok(match own == position {
+                true => Some(item.clone()),
+                false => self.items.get(own).cloned().flatten(),
+            })
+        })
     }
 }
 
@@ -337,24 +369,15 @@ impl ListOp {
     fn run(self, call: Call, inputs: &[Value]) -> Result<Vec<Value>> {
         let list = || inputs[0].list();
         Ok(vec![match self {
-            Self::Empty => List::value(Vec::new(), element_shape(&inputs[0])?),
+            Self::Empty => List::value(0, element_shape(&inputs[0])?, |_| Ok(None))?,
             Self::Reserve => {
                 let count = inputs[1].tensor()?.item::<i64>("the number of items")?;
-                ensure!(
-                    count as usize <= LONGEST_LIST,
-                    "wanted 0 to {LONGEST_LIST} items, got {count}"
-                );
-                List::value(vec![None; count as usize], element_shape(&inputs[0])?)
+                List::value(count as usize, element_shape(&inputs[0])?, |_| Ok(None))?
             }
             Self::FromTensor => {
                 let all = inputs[0].tensor()?;
-                let count = all.dim(0)?.get()?;
-                ensure!(
-                    count <= LONGEST_LIST,
-                    "wanted 0 to {LONGEST_LIST} items, got {count}"
-                );
-                let items = (0..count).map(|row| Ok(Some(Rc::new(all.at(0, row)?))));
-                List::value(items.collect::<Result<_>>()?, element_shape(&inputs[1])?)
+                let row = |row| Ok(Some(Rc::new(all.at(0, row)?)));
+                List::value(all.dim(0)?.get()?, element_shape(&inputs[1])?, row)?
             }
             Self::Get => {
                 Value::Tensor(list()?.item(list()?.position(&inputs[1])?, call, &inputs[2])?)
@@ -373,7 +396,12 @@ impl ListOp {
                     .len()
                     .checked_sub(1)
                     .ok_or_else(|| invalid!("wanted an item to take, got an empty list"))?;
-                let rest = List::value(list.items[..last].to_vec(), list.element.clone());
+                let rest =
+                    List::value(
+                        last,
+                        list.element.clone(),
+                        |own| Ok(list.items[own].clone()),
+                    )?;
                 return Ok(vec![
                     rest,
                     Value::Tensor(list.item(last, call, &inputs[1])?),
@@ -386,9 +414,11 @@ impl ListOp {
                     .narrowed(0, 0, 0)?,
             ),
             Self::Stack => {
-                let items = (0..list()?.items.len())
-                    .map(|position| list()?.item(position, call, &inputs[1]));
-                Value::Tensor(stacked(&items.collect::<Result<Vec<_>>>()?, 0)?)
+                let (list, hint) = (list()?, &inputs[1]);
+                // The items, their views with a new axis, and the blanks among them.
+                let _room = Reservation::new(list.items.len(), 3 * size_of::<Tensor>())?;
+                let items = list_of(list.items.len(), |position| list.item(position, call, hint))?;
+                Value::Tensor(stacked(&items, 0)?)
             }
         }])
     }

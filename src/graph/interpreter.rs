@@ -8,7 +8,7 @@ use super::schedule::{Item, Schedule, Task};
 use crate::dtype::DType;
 use crate::error::{Error, Result, invalid};
 use crate::op;
-use crate::plan::Cost;
+use crate::plan::Profile;
 use crate::tensor::Tensor;
 use std::time::Instant;
 
@@ -19,7 +19,7 @@ pub struct Interpreter<'a> {
     values: Vec<Value>,
     reads: Vec<u32>,
     pub variables: Variables,
-    costs: Option<&'a mut Vec<Cost>>,
+    profile: Option<&'a mut Profile>,
     /// How many more nodes may run, while recording.
     allowance: Option<usize>,
 }
@@ -49,7 +49,7 @@ impl<'a> Interpreter<'a> {
         schedule: &Schedule,
         feeds: &[Tensor],
         variables: Variables,
-        costs: Option<&'a mut Vec<Cost>>,
+        profile: Option<&'a mut Profile>,
     ) -> Self {
         let mut values: Vec<_> = feeds.iter().cloned().map(Value::Tensor).collect();
         values.resize(schedule.reads.len(), Value::Dead);
@@ -58,7 +58,7 @@ impl<'a> Interpreter<'a> {
             values,
             reads: schedule.reads.clone(),
             variables,
-            costs,
+            profile,
             allowance,
         }
     }
@@ -201,7 +201,7 @@ impl<'a> Interpreter<'a> {
             .iter()
             .map(|input| input.tensor().cloned())
             .collect::<Result<Vec<_>>>()?;
-        let (node, started) = (&task.node, self.costs.is_some().then(Instant::now));
+        let (node, started) = (&task.node, self.profile.is_some().then(Instant::now));
         let is_constant = !node.is_random() && inputs.iter().all(|input| input.array().is_ok());
         let outputs = if is_constant {
             op::eagerly(|| node.compute(&inputs))?
@@ -212,8 +212,8 @@ impl<'a> Interpreter<'a> {
         if self.allowance.is_some() && outputs.iter().any(|output| output.dtype() == DType::Utf8) {
             return Err(Error::Unknown);
         }
-        if let (Some(costs), Some(started)) = (&mut self.costs, started) {
-            costs.push(Cost::of(task.id, started, &outputs));
+        if let (Some(profile), Some(started)) = (&mut self.profile, started) {
+            profile.add(task.id, started, &outputs);
         }
         Ok(outputs)
     }

@@ -8,6 +8,7 @@ use super::signature::expand;
 use crate::dim::Dims;
 use crate::dtype::DType;
 use crate::error::{Error, Result, ensure, invalid};
+use crate::memory::Reservation;
 use crate::op::{self, Inferred, Known};
 use crate::tensor::{Spec, Tensor};
 use std::collections::HashMap;
@@ -141,6 +142,14 @@ impl Node {
         error.within(format_args!("{} `{}`", self.op(), self.name))
     }
 
+    /// About what the node takes on the heap, without the values of its attributes.
+    fn bytes(&self) -> usize {
+        size_of::<Self>()
+            + 2 * self.name.len()
+            + size_of_val(&*self.inputs)
+            + size_of_val(&*self.outputs)
+    }
+
     /// How many tensors an argument of the op stands for.
     pub fn list_length(&self, argument: &str, is_input: bool) -> Result<usize> {
         let signature = &self.definition.signature;
@@ -198,6 +207,8 @@ impl Node {
 pub struct Graph {
     pub(super) nodes: Vec<Arc<Node>>,
     names: HashMap<String, usize>,
+    /// For the nodes. A few bytes of a GraphDef can ask for a million outputs.
+    room: Reservation,
 }
 
 /// TensorFlow's rule for the name of a node.
@@ -250,6 +261,7 @@ impl Graph {
             Error::Range(text) => Error::Invalid(text).within(place),
             other => other.within(place),
         })?;
+        self.room.grow(node.bytes())?;
         self.names.insert(node.name.clone(), self.nodes.len());
         self.nodes.push(Arc::new(node));
         Ok(self.nodes.len() - 1)
@@ -322,6 +334,8 @@ impl Graph {
             );
         }
         let outputs = expand(&signature.outputs, &attributes)?;
+        // The forecasts, and the tensors that they are made from.
+        let _room = Reservation::new(outputs.len(), 3 * size_of::<Forecast>())?;
         let mut node = Node {
             name,
             definition,
@@ -353,11 +367,12 @@ impl Graph {
         &mut self,
         change: impl FnOnce(&mut Self) -> Result<R>,
     ) -> Result<R> {
-        let before = self.nodes.len();
+        let (before, reserved) = (self.nodes.len(), self.room.bytes());
         change(self).inspect_err(|_| {
             for node in self.nodes.drain(before..) {
                 self.names.remove(&node.name);
             }
+            self.room.shrink_to(reserved);
         })
     }
 

@@ -2,15 +2,16 @@
 
 use super::attribute::Type;
 use super::constant::Constant;
-use super::flow::{Flow, Variables};
+use super::flow::{Flow, Value, Variables};
 use super::interpreter::Interpreter;
 use super::node::{Graph, Node, Port};
 use super::schedule::Schedule;
 use crate::cpu::Stream;
 use crate::dtype::DType;
 use crate::error::{Result, ensure};
+use crate::memory::Reservation;
 use crate::op;
-use crate::plan::{Cache, Cost, Plan};
+use crate::plan::{Cache, Plan, Profile};
 use crate::tensor::Tensor;
 use std::collections::{BTreeMap, HashSet};
 use std::hash::{BuildHasher, DefaultHasher, Hash, Hasher, RandomState};
@@ -189,7 +190,7 @@ impl Session {
         &self,
         request: &Request,
         feeds: &[Tensor],
-        costs: Option<&mut Vec<Cost>>,
+        profile: Option<&mut Profile>,
     ) -> Result<Vec<Tensor>> {
         let route = self.routes.get(request.key(), || {
             Ok((Route::new(&self.graph(), request)?, 0))
@@ -216,7 +217,7 @@ impl Session {
             }
         });
         let (mut results, written) = op::with_stream(&mut stream, || {
-            self.evaluate(&route, request, feeds, variables, costs)
+            self.evaluate(&route, request, feeds, variables, profile)
         })?;
         let updates = results
             .drain(request.fetches.len()..)
@@ -235,7 +236,7 @@ impl Session {
         request: &Request,
         feeds: &[Tensor],
         variables: Variables,
-        costs: Option<&mut Vec<Cost>>,
+        profile: Option<&mut Profile>,
     ) -> Result<(Vec<Tensor>, Vec<String>)> {
         let inputs: Vec<_> = feeds
             .iter()
@@ -259,12 +260,12 @@ impl Session {
         })?;
         match &*planned {
             Some(Planned { plan, written }) => Ok((
-                plan.run(&inputs, costs, |error, origin| {
+                plan.run(&inputs, profile, |error, origin| {
                     self.graph().nodes[origin].blame(error)
                 })?,
                 written.clone(),
             )),
-            None => self.interpret(route, request, feeds, variables, costs),
+            None => self.interpret(route, request, feeds, variables, profile),
         }
     }
 
@@ -309,9 +310,10 @@ impl Session {
         request: &Request,
         feeds: &[Tensor],
         variables: Variables,
-        costs: Option<&mut Vec<Cost>>,
+        profile: Option<&mut Profile>,
     ) -> Result<(Vec<Tensor>, Vec<String>)> {
-        let mut interpreter = Interpreter::new(&route.schedule, feeds, variables, costs);
+        let _room = Reservation::new(route.schedule.reads.len(), size_of::<Value>())?;
+        let mut interpreter = Interpreter::new(&route.schedule, feeds, variables, profile);
         let mut results = interpreter.run(&route.schedule, |position| {
             self.graph().port_name(request.fetches[position])
         })?;

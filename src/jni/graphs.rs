@@ -9,13 +9,13 @@ use crate::graph::{
     self, Attribute, Constant, Draft, Graph, Item, Node, Port, Request, Session, Type,
 };
 use crate::memory::{Block, Pool};
-use crate::plan::{Cost, Program};
+use crate::plan::{Profile, Program};
 use crate::tensor::Tensor;
 use crate::text;
 use jni::JNIEnv;
 use jni::objects::{JByteArray, JIntArray, JLongArray, JObjectArray, JString};
 use jni_sys::{jboolean, jint, jlong, jobject};
-use std::collections::BTreeMap;
+
 use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
 struct Builder {
@@ -172,7 +172,7 @@ natives! {
     ) -> jobject {
         let (feeds, fetches) = (ports(env, &feeds)?, ports(env, &fetches)?);
         let request = Request { feeds, fetches, targets: numbers(env, &targets)? };
-        let (session, mut costs) = (handles::get::<Session>(session)?, Vec::new());
+        let (session, mut costs) = (handles::get::<Session>(session)?, Profile::default());
         // SAFETY: the frame belongs to this thread, and Java has its operands pinned.
         let results = unsafe {
             frame::with_call(frame_words(address, words), "a feed", |args, _| {
@@ -240,16 +240,10 @@ impl Fetched {
 }
 
 /// For each node: its number, nanoseconds and bytes.
-fn totals(costs: &[Cost]) -> impl Iterator<Item = i64> {
-    let mut totals = BTreeMap::new();
-    for cost in costs {
-        let total = totals
-            .entry(cost.origin)
-            .or_insert([cost.origin as i64, 0, 0]);
-        total[1] += cost.time.as_nanos() as i64;
-        total[2] += cost.bytes as i64;
-    }
-    totals.into_values().flatten()
+fn totals(profile: &Profile) -> impl Iterator<Item = i64> {
+    profile
+        .costs()
+        .flat_map(|(node, cost)| [node as i64, cost.time.as_nanos() as i64, cost.bytes as i64])
 }
 
 fn read<R>(graph: jlong, body: impl FnOnce(&Graph) -> Result<R>) -> Result<R> {

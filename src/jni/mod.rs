@@ -141,6 +141,8 @@ natives! {
         }
         let buffers = env.new_object_array(encoded.len() as jint, "[B", JObject::null())?;
         for (index, bytes) in (0..).zip(&encoded) {
+            let len = bytes.len();
+            ensure!(jint::try_from(len).is_ok(), "wanted strings of under 2 GiB, got {len} bytes");
             let buffer = env.byte_array_from_slice(bytes)?;
             env.set_object_array_element(&buffers, index, &buffer)?;
             env.delete_local_ref(buffer)?;

@@ -4,6 +4,7 @@ use crate::array::{Array, Output};
 use crate::dtype::DType;
 use crate::error::{Result, invalid};
 use crate::layout::Layout;
+use crate::memory::list_for;
 use crate::text;
 
 /// Reads the view that starts at string `first` of a buffer with `count` strings.
@@ -24,11 +25,17 @@ pub fn decode(buffer: &[u8], count: usize, first: usize, layout: &Layout) -> Res
 }
 
 pub fn encode(strings: &Array) -> Result<Vec<u8>> {
-    let (mut offsets, mut bytes) = (0u64.to_le_bytes().to_vec(), Vec::new());
-    for &key in strings.bits().values::<u64>()?.iter() {
-        bytes.extend_from_slice(&text::string(key));
-        offsets.extend((bytes.len() as u64).to_le_bytes());
+    let keys = strings.bits().values::<u64>()?;
+    let offset_bytes = (keys.len() + 1) * size_of::<u64>();
+    let mut buffer = list_for(text::total_len(&keys).saturating_add(offset_bytes))?;
+    let mut end = 0u64;
+    buffer.extend(end.to_le_bytes());
+    for &key in keys.iter() {
+        end += text::string(key).len() as u64;
+        buffer.extend(end.to_le_bytes());
     }
-    offsets.append(&mut bytes);
-    Ok(offsets)
+    for &key in keys.iter() {
+        buffer.extend_from_slice(&text::string(key));
+    }
+    Ok(buffer)
 }

@@ -6,6 +6,9 @@
 
 mod holes;
 mod pages;
+mod reservation;
+
+pub use reservation::{Reservation, list_for, list_of};
 
 use crate::error::{Error, Result};
 use holes::Holes;
@@ -52,9 +55,7 @@ impl Pool {
     /// Returns a block aligned to 64 bytes, to be given to [`Pool::free`] with the same size, and
     /// whether it is known to hold zeros.
     pub fn allocate(self, bytes: usize) -> Result<(NonNull<u8>, bool)> {
-        if bytes > limit().saturating_sub(live_bytes()) {
-            return Err(Error::OutOfMemory(bytes));
-        }
+        check_room(bytes)?;
         let (start, is_zero) = if bytes < SMALLEST_POOLED {
             // SAFETY: the layout's size is not zero.
             (unsafe { alloc::alloc(heap_layout(bytes)) }, false)
@@ -66,10 +67,7 @@ impl Pool {
             )
         };
         let start = NonNull::new(start).ok_or(Error::OutOfMemory(bytes))?;
-        let live = LIVE.fetch_add(bytes, Relaxed) + bytes;
-        if live > PEAK.load(Relaxed) {
-            PEAK.fetch_max(live, Relaxed);
-        }
+        count(bytes);
         Ok((start, is_zero))
     }
 
@@ -122,6 +120,23 @@ impl Pool {
     }
 }
 
+#[inline]
+fn check_room(bytes: usize) -> Result<()> {
+    if bytes > limit().saturating_sub(live_bytes()) {
+        return Err(Error::OutOfMemory(bytes));
+    }
+    Ok(())
+}
+
+/// Adds to the live bytes.
+#[inline]
+fn count(bytes: usize) {
+    let live = LIVE.fetch_add(bytes, Relaxed) + bytes;
+    if live > PEAK.load(Relaxed) {
+        PEAK.fetch_max(live, Relaxed);
+    }
+}
+
 /// Blocks that cannot be divided get one of eight sizes per power of two, so near sizes share them.
 fn padded(bytes: usize) -> usize {
     bytes.next_multiple_of(match IS_DIVISIBLE {
@@ -151,7 +166,7 @@ pub fn release_idle() {
     }
 }
 
-/// Makes [`Pool::allocate`] refuse what would take the live bytes past so many.
+/// Makes the engine refuse what would take its live bytes past so many.
 pub fn set_limit(bytes: usize) {
     LIMIT.store(bytes.min(MOST_BYTES), Relaxed);
 }

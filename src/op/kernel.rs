@@ -7,7 +7,8 @@ use crate::cpu::chunk::Kernel;
 use crate::cpu::walk;
 use crate::dim::{Dim, Dims};
 use crate::dtype::DType;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, ensure};
+use crate::layout::MAX_RANK;
 use crate::tensor::{Spec, Tensor};
 use smallvec::SmallVec;
 
@@ -27,6 +28,17 @@ fn is_skipped(spec: &Spec) -> bool {
     DRY.get() && !(spec.dtype.is_integer() && is_small())
 }
 
+/// A shape without values has no more axes than an array may. Otherwise ops that add ranks together
+/// would make a few nodes into a shape that fills the memory.
+fn check_rank(dims: &[Dim]) -> Result<()> {
+    let rank = dims.len();
+    ensure!(
+        rank <= MAX_RANK,
+        "wanted at most {MAX_RANK} axes, got {rank}"
+    );
+    Ok(())
+}
+
 fn output_for(spec: &Spec, position: usize) -> Result<Output> {
     offer::output_for(spec.dtype, Dim::sizes(&spec.dims)?, position)
 }
@@ -40,6 +52,7 @@ pub fn kernels<const N: usize>(
     fill: impl FnOnce(&mut [Output; N]) -> Result<()>,
 ) -> Result<[Tensor; N]> {
     if specs.iter().any(is_skipped) {
+        specs.iter().try_for_each(|spec| check_rank(&spec.dims))?;
         return Ok(specs.map(Tensor::from));
     }
     let mut outputs = SmallVec::<[Output; N]>::new();
@@ -59,6 +72,7 @@ pub fn kernels<const N: usize>(
 /// [`kernels`] for one output.
 pub fn kernel(spec: Spec, fill: impl FnOnce(&mut Output) -> Result<()>) -> Result<Tensor> {
     if is_skipped(&spec) {
+        check_rank(&spec.dims)?;
         return Ok(spec.into());
     }
     let mut output = output_for(&spec, 0)?;
@@ -91,11 +105,11 @@ pub fn view(
         .array()
         .and_then(|array| derive(array, Dim::sizes(&dims)?))
     {
-        Err(Error::Unknown) if DRY.get() => Ok(Spec {
-            dtype: x.dtype(),
-            dims,
+        Err(Error::Unknown) if DRY.get() => {
+            check_rank(&dims)?;
+            let dtype = x.dtype();
+            Ok(Spec { dtype, dims }.into())
         }
-        .into()),
         viewed => viewed.map(Tensor::from),
     }
 }

@@ -5,6 +5,7 @@
 use super::context::{DRY, Switched, TRACING};
 use super::{Args, Op, OwnedArgs, Results};
 use crate::error::{Result, ensure};
+use crate::memory::Reservation;
 use crate::tensor::Tensor;
 use std::cell::{Cell, RefCell};
 use std::collections::{HashMap, HashSet};
@@ -22,7 +23,8 @@ pub struct Node {
 thread_local! {
     static ORIGIN: Cell<usize> = const { Cell::new(0) };
     static TAPE: RefCell<Vec<Node>> = const { RefCell::new(Vec::new()) };
-    /// Ids are never used twice, so one that outlives its tape means nothing to the next.
+    static ROOM: RefCell<Reservation> = RefCell::default();
+/// Ids are never used twice, so one that outlives its tape means nothing to the next.
     static LAST_ID: Cell<u64> = const { Cell::new(0) };
 }
 
@@ -61,12 +63,16 @@ pub(crate) fn end_node<R: Results>(
     mut result: Result<R>,
 ) -> Result<R> {
     if let (Some(open), Ok(outputs)) = (open, &mut result) {
-        push(op, open.0, outputs.as_mut_list());
+        push(op, open.0, outputs.as_mut_list())?;
     }
     result
 }
 
-fn push(op: &'static Op, args: OwnedArgs, outputs: &mut [Tensor]) {
+fn push(op: &'static Op, args: OwnedArgs, outputs: &mut [Tensor]) -> Result<()> {
+    // Twice the node, for the copies and the tables that its readers make.
+    let tensors = args.inputs.len() + outputs.len();
+    let bytes = 2 * (size_of::<Node>() + tensors * size_of::<Tensor>());
+    ROOM.with_borrow_mut(|room| room.grow(bytes))?;
     outputs.iter_mut().for_each(name_afresh);
     TAPE.with_borrow_mut(|tape| {
         tape.push(Node {
@@ -76,6 +82,7 @@ fn push(op: &'static Op, args: OwnedArgs, outputs: &mut [Tensor]) {
             origin: ORIGIN.get(),
         })
     });
+    Ok(())
 }
 
 /// Runs `body` and returns the nodes that it made. A trace around this one gets them too.
@@ -86,6 +93,7 @@ pub(crate) fn trace<R>(body: impl FnOnce() -> Result<R>) -> Result<(R, Vec<Node>
     impl Drop for Outermost {
         fn drop(&mut self) {
             TAPE.take();
+            ROOM.take();
         }
     }
 

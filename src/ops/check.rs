@@ -7,6 +7,16 @@ use std::io::{Write, stdout};
 
 /// No more elements than this are shown.
 const MOST_SHOWN: usize = 1000;
+/// Nor more bytes of one string.
+const LONGEST_SHOWN: usize = 10_000;
+
+fn shown_string(key: u64) -> String {
+    let string = text::string(key);
+    match string.split_at_checked(LONGEST_SHOWN) {
+        Some((head, [_, ..])) => format!("{}...", String::from_utf8_lossy(head)),
+        _ => String::from_utf8_lossy(&string).into(),
+    }
+}
 
 /// The elements in c order, for a person to read.
 fn shown(x: &Tensor) -> Result<String> {
@@ -14,9 +24,7 @@ fn shown(x: &Tensor) -> Result<String> {
     let head = x.flat()?.narrowed(0, 0, count.min(MOST_SHOWN))?;
     let mut words: Vec<String> = if x.dtype() == DType::Utf8 {
         let keys = head.array()?.bits().values::<u64>()?;
-        keys.iter()
-            .map(|&key| String::from_utf8_lossy(&text::string(key)).into())
-            .collect()
+        keys.iter().copied().map(shown_string).collect()
     } else {
         with_number!(x.dtype(), T => head.values::<T>()?.iter().map(T::to_string).collect())
     };

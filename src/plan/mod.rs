@@ -5,9 +5,11 @@
 
 mod cache;
 mod layer;
+mod profile;
 mod program;
 
 pub use cache::Cache;
+pub use profile::Profile;
 pub use program::Program;
 
 use crate::array::Array;
@@ -17,7 +19,7 @@ use crate::op::{self, Args, Op, Outputs, OwnedArgs, Recording};
 use crate::tensor::{Spec, Tensor};
 use layer::Layer;
 use std::collections::HashMap;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 /// Where a step finds an input.
 #[derive(Clone)]
@@ -37,13 +39,6 @@ struct Step {
     inputs: Vec<Source>,
     outputs: Vec<usize>,
     origin: usize,
-}
-
-/// What one step of a run cost.
-pub struct Cost {
-    pub origin: usize,
-    pub time: Duration,
-    pub bytes: usize,
 }
 
 pub struct Plan {
@@ -196,7 +191,7 @@ impl Plan {
     pub fn run(
         &self,
         inputs: &[Tensor],
-        mut costs: Option<&mut Vec<Cost>>,
+        mut profile: Option<&mut Profile>,
         blame: impl Fn(Error, usize) -> Error,
     ) -> Result<Vec<Tensor>> {
         let mut frame = Frame {
@@ -206,14 +201,14 @@ impl Plan {
         frame.values.resize(self.specs.len(), None);
         let mut operands = Vec::new();
         for step in &self.steps {
-            let started = costs.is_some().then(Instant::now);
+            let started = profile.is_some().then(Instant::now);
             operands.extend(step.inputs.iter().map(|source| frame.read(source)));
             let results = self
                 .run_step(step, &operands)
                 .map_err(|error| blame(error, step.origin))?;
             operands.clear();
-            if let (Some(costs), Some(started)) = (&mut costs, started) {
-                costs.push(Cost::of(step.origin, started, &results));
+            if let (Some(profile), Some(started)) = (&mut profile, started) {
+                profile.add(step.origin, started, &results);
             }
             for (&slot, result) in step.outputs.iter().zip(results) {
                 frame.values[slot] = (frame.reads[slot] > 0).then_some(result);
@@ -275,17 +270,6 @@ impl Source {
         match self {
             Self::Slot(_) => None,
             Self::Constant(tensor) => Some(tensor),
-        }
-    }
-}
-
-impl Cost {
-    pub fn of(origin: usize, started: Instant, results: &[Tensor]) -> Self {
-        let bytes = |x: &Tensor| x.count().known().unwrap_or(0) * x.dtype().width();
-        Self {
-            origin,
-            time: started.elapsed(),
-            bytes: results.iter().map(bytes).sum(),
         }
     }
 }

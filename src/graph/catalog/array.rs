@@ -4,6 +4,8 @@ use super::{Call, Catalog, Item};
 use crate::dim::Dim;
 use crate::dtype::DType;
 use crate::error::{Error, Result, bail, ensure};
+use crate::layout::MAX_RANK;
+use crate::memory::list_of;
 use crate::ops::random::stream::{normal_like, uniform_like};
 use crate::ops::reduce::Over;
 use crate::ops::shape::pad::pad;
@@ -149,7 +151,7 @@ fn shaping(ops: &mut Catalog) {
     ops.one(
         "Transpose",
         "x: T, perm: Tperm -> y: T; T: any, Tperm: index = int32",
-        |x| x[0].permuted(&x[1].values()?),
+        |x| x[0].permuted(&x[1].few_integers(MAX_RANK, "axes")?),
     );
     ops.forward(
         "input: T, shape: Tidx -> output: T; T: any, Tidx: index = int32",
@@ -206,9 +208,7 @@ fn shaping(ops: &mut Catalog) {
                 size.agrees(count),
                 "wanted {count} positions along the axis, got {size}"
             );
-            (0..count)
-                .map(|position| x[0].at(x.int("axis"), position))
-                .collect()
+            list_of(count, |position| x[0].at(x.int("axis"), position))
         },
     );
     ops.many(
@@ -221,9 +221,9 @@ fn shaping(ops: &mut Catalog) {
                 count > 0 && size.agrees(each * count),
                 "wanted a size that {count} divides, got {size}"
             );
-            (0..count)
-                .map(|part| x[1].narrowed(axis, part * each.known().unwrap_or(0), each))
-                .collect()
+            list_of(count, |part| {
+                x[1].narrowed(axis, part * each.known().unwrap_or(0), each)
+            })
         },
     );
     ops.forward(

@@ -1,8 +1,12 @@
 //! Runs a routine of `jarosite_linalg` on each matrix of a batch.
 
+use crate::memory::Reservation;
 use crate::ops::prelude::*;
 use jarosite_linalg::{Fault, Matrix};
 use std::array::from_fn;
+
+/// About how many copies of its inputs and results a routine keeps on the heap.
+const WORKING_COPIES: usize = 3;
 
 /// The leading sizes, the rows and the columns of a batch of matrices of floats.
 pub fn matrices(x: &Tensor) -> Result<(&[Dim], Dim, Dim)> {
@@ -66,6 +70,13 @@ pub fn each_matrix<const N: usize, const M: usize>(
         let results = outputs.iter_mut().map(Output::values_mut::<f64>);
         let mut results = results.collect::<Result<Vec<_>>>()?;
         let lens: [usize; M] = from_fn(|output| results[output].len() / count);
+        // faer pads each column to a cache line.
+        let padded = shapes
+            .iter()
+            .map(|(rows, cols)| rows.next_multiple_of(8) * cols);
+        let elements: usize = padded.chain(lens).sum();
+        let copies = WORKING_COPIES * tasks.min(threads::count());
+        let _room = Reservation::new(elements, copies * size_of::<f64>())?;
         let mut rest: Vec<_> = results.iter_mut().map(|result| &mut result[..]).collect();
         let shares = (0..tasks).map(|task| {
             let range = threads::part(count, tasks, task);

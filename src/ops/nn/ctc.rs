@@ -3,6 +3,7 @@
 //! The frames are `[batch, time, classes]`. As in ND4J they hold logarithms of probabilities, and
 //! are not normalised here. A negative blank means the last class.
 
+use crate::memory::Reservation;
 use crate::ops::prelude::*;
 use std::collections::HashMap;
 
@@ -206,6 +207,18 @@ impl Beam {
     }
 }
 
+/// Room for [`advanced`]: a score and a rank for each candidate, and the beams before and after.
+fn room_to_advance(beams: &[Beam], classes: usize, width: usize) -> Result<Reservation> {
+    let candidates = beams.len() * classes;
+    let labels: usize = beams.iter().map(|beam| beam.labels.len() + 1).sum();
+    // A list of labels that has just grown may have room for twice as many.
+    let beam_bytes =
+        size_of::<Beam>() + 2 * size_of::<usize>() * labels.div_ceil(beams.len().max(1));
+    let mut room = Reservation::new(beams.len() + width.min(candidates), beam_bytes)?;
+    room.grow(candidates * size_of::<[f64; 5]>())?;
+    Ok(room)
+}
+
 /// The `width` likeliest transcripts after one more frame, best first.
 fn advanced(beams: &[Beam], frame: &[f64], blank: usize, width: usize) -> Vec<Beam> {
     // A candidate is a beam and a class to append. The blank stands for appending nothing.
@@ -301,6 +314,7 @@ fn ctc_beam(
                 in_label: NEVER,
             }];
             for frame in in_use(&frames[index * span..][..span], count, classes)?.chunks(classes) {
+                let _room = room_to_advance(&beams, classes, width)?;
                 beams = advanced(&beams, frame, blank, width);
             }
             for (beam, place) in zip(&beams, index * best..(index + 1) * best) {

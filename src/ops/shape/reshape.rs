@@ -1,5 +1,6 @@
 //! ND4J's ops that change a shape or a type, each composed of views.
 
+use crate::layout::MAX_RANK;
 use crate::ops::prelude::*;
 
 /// The sizes may follow -99 or -102, which ask for a c or an f layout and do not change the values.
@@ -7,7 +8,7 @@ use crate::ops::prelude::*;
 pub fn reshape(x: &Tensor, shape_input: Option<&Tensor>, ints: &[i64]) -> Result<Tensor> {
     let is_order = |code: i64| code == -99 || code == -102;
     let listed = match shape_input {
-        Some(shape) => shape.values::<i64>()?.to_vec(),
+        Some(shape) => shape.few_integers(MAX_RANK + 1, "sizes")?.to_vec(),
         None => ints.to_vec(),
     };
     let sizes = if listed.first().copied().is_some_and(is_order) {

@@ -1,6 +1,7 @@
 //! Ops that take a block of a tensor, or cut it into several.
 
 use crate::layout::MAX_RANK;
+use crate::memory::list_of;
 use crate::ops::prelude::*;
 
 /// An op makes no more outputs than this: each costs memory even if it is empty.
@@ -12,7 +13,7 @@ pub fn parts(count: usize, part: impl FnMut(usize) -> Result<Tensor>) -> Result<
         count <= MOST_PARTS,
         "wanted at most {MOST_PARTS} parts, got {count}"
     );
-    (0..count).map(part).collect()
+    list_of(count, part)
 }
 
 /// Lists of one length, end to end: the inputs if there are any, otherwise the integers.

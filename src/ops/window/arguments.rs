@@ -131,7 +131,7 @@ impl Window {
     }
 
     /// For images and their result, whose planes are the last axes.
-    pub fn geometry(&self, images: &[usize], outputs: &[usize]) -> Geometry {
+    pub fn geometry(&self, images: &[usize], outputs: &[usize]) -> Result<Geometry> {
         let planes = zip(
             &images[images.len() - self.rank..],
             &outputs[outputs.len() - self.rank..],

@@ -27,8 +27,8 @@ fn output_dims(images: &[Dim], weights: &[Dim], window: Window, groups: usize) -
     window.output_dims(images, filters)
 }
 
-fn plan(images: &[usize], outputs: &[usize], window: Window, groups: usize) -> Convolution {
-    let geometry = window.geometry(images, outputs);
+fn plan(images: &[usize], outputs: &[usize], window: Window, groups: usize) -> Result<Convolution> {
+    let geometry = window.geometry(images, outputs)?;
     Convolution::new(geometry, groups, images[1] / groups, outputs[1] / groups)
 }
 
@@ -57,7 +57,7 @@ pub fn convolve(
     );
     bias.map_or(Ok(()), |bias| bias.expect_dims("a bias", &dims[1..2]))?;
     kernel(Spec { dtype, dims }, |output| {
-        let plan = plan(x.sizes()?, output.sizes(), window, groups);
+        let plan = plan(x.sizes()?, output.sizes(), window, groups)?;
         with_float!(dtype, T => {
             let bias = bias.map(Tensor::values::<T>).transpose()?;
             plan.forward(&x.values()?, weights.array()?, bias.as_deref(), &mut output.values_mut()?)
@@ -80,7 +80,7 @@ pub fn convolve_back(
     )?;
     let dtype = float_result(outputs, weights);
     kernel(Spec::new(dtype, like.dims()), |images| {
-        let plan = plan(images.sizes(), outputs.sizes()?, window, groups);
+        let plan = plan(images.sizes(), outputs.sizes()?, window, groups)?;
         with_float!(dtype, T => plan.backward::<T>(&outputs.values()?, weights.array()?, &mut images.values_mut()?))
     })
 }
@@ -95,7 +95,7 @@ fn weight_gradient(x: &Tensor, outputs: &Tensor, window: Window, groups: usize) 
     outputs.expect_dims("a gradient", &output_dims(x.dims(), &dims, window, groups)?)?;
     let dtype = float_result(x, outputs);
     kernel(Spec { dtype, dims }, |weights| {
-        let plan = plan(x.sizes()?, outputs.sizes()?, window, groups);
+        let plan = plan(x.sizes()?, outputs.sizes()?, window, groups)?;
         with_float!(dtype, T => plan.weight_gradient::<T>(&x.values()?, &outputs.values()?, weights))
     })
 }
@@ -146,6 +146,6 @@ pub(crate) fn apply_filters<T: Real>(
     let geometry = window.geometry(
         &without_channels(x.sizes()),
         &without_channels(output.sizes()),
-    );
+    )?;
     filters.convolve(&geometry, &x.values()?, finish, &mut output.values_mut()?)
 }

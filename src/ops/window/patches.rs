@@ -10,7 +10,7 @@ pub fn unfold(x: &Tensor, window: Window, padding: f64) -> Result<Tensor> {
     let mut dims = window.output_dims(x.dims(), x.dim(1)?)?;
     dims.insert_from_slice(2, &window.kernel_dims());
     kernel(Spec::new(x.dtype(), dims), |output| {
-        let geometry = window.geometry(x.sizes()?, output.sizes());
+        let geometry = window.geometry(x.sizes()?, output.sizes())?;
         let each = geometry.taps() * geometry.outputs();
         with_number!(x.dtype(), T => {
             let x = x.values::<T>()?;
@@ -32,7 +32,7 @@ fn fold(patches: &Tensor, like: &Tensor, window: Window) -> Result<Tensor> {
         &[dims![batch, channels], window.kernel_dims(), unknown].concat(),
     )?;
     kernel(Spec::new(patches.dtype(), like.dims()), |images| {
-        let geometry = window.geometry(images.sizes(), patches.sizes()?);
+        let geometry = window.geometry(images.sizes(), patches.sizes()?)?;
         let each = geometry.taps() * geometry.outputs();
         with_number!(patches.dtype(), T => {
             let patches = patches.values::<T>()?;
@@ -141,7 +141,9 @@ fn dilation2d(
     let steps = if step_inputs.is_empty() {
         ints.to_vec()
     } else {
-        joined(step_inputs, 0)?.values::<i64>()?.to_vec()
+        joined(step_inputs, 0)?
+            .few_integers(8, "rates and strides")?
+            .to_vec()
     };
     let &[_, row_rate, col_rate, _, _, row_stride, col_stride, _] = &steps[..] else {
         bail!("wanted 4 rates and 4 strides, got {steps:?}");

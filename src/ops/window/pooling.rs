@@ -3,6 +3,7 @@
 use super::Window;
 use super::arguments::{Channels, Sliding};
 use crate::cpu::window::Geometry;
+use crate::memory::Reservation;
 use crate::ops::prelude::*;
 
 /// Runs `fill(geometry, planes, outputs)` over runs of planes, in parallel.
@@ -13,7 +14,7 @@ fn pooled<T: Number>(
     fill: impl Fn(&Geometry, &[T], &mut [T]) + Sync,
 ) -> Result<()> {
     let (geometry, x) = (
-        window.geometry(x.sizes()?, output.sizes()),
+        window.geometry(x.sizes()?, output.sizes())?,
         x.values::<T>()?,
     );
     let work = geometry
@@ -60,7 +61,7 @@ fn with_largest<T: Number, U: Send>(
 ) -> Result<()> {
     let outputs = pooled_spec(x, window)?.dims;
     let (geometry, x) = (
-        window.geometry(x.sizes()?, Dim::sizes(&outputs)?),
+        window.geometry(x.sizes()?, Dim::sizes(&outputs)?)?,
         x.values::<T>()?,
     );
     let (plane, outputs) = (geometry.inputs(), geometry.outputs());
@@ -71,6 +72,7 @@ fn with_largest<T: Number, U: Send>(
     let group = (4096 / plane.max(outputs).max(1)).max(1);
     let work = outputs.saturating_mul(geometry.taps()).saturating_mul(6);
     threads::blocks(rows, row_len, work, |first, rows| {
+        let _room = Reservation::new(group * outputs, size_of::<(T, i32)>())?;
         let mut largest = Vec::new();
         for (first, rows) in zip((first..).step_by(group), rows.chunks_mut(group * row_len)) {
             largest.clear();
@@ -159,7 +161,7 @@ pub fn sum_pool(x: &Tensor, window: Window) -> Result<Tensor> {
 fn spread(outputs: &Tensor, like: &Tensor, window: Window) -> Result<Tensor> {
     outputs.expect_dims("a gradient", &pooled_spec(like, window)?.dims)?;
     kernel(Spec::new(outputs.dtype(), like.dims()), |images| {
-        let geometry = window.geometry(images.sizes(), outputs.sizes()?);
+        let geometry = window.geometry(images.sizes(), outputs.sizes()?)?;
         let work = geometry
             .outputs()
             .saturating_mul(geometry.taps())

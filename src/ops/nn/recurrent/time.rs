@@ -1,6 +1,10 @@
 //! The loop over time steps. Sequences here are `[time, batch, features]`.
 
+use crate::memory::{Reservation, list_of};
 use crate::ops::prelude::*;
+
+/// About what a step keeps on the heap, however small it is: its input and up to seven results.
+const STEP_BYTES: usize = 16 * size_of::<Tensor>();
 
 /// Cuts an axis into equal parts. Its gradient is one join, where separate slices would each have
 /// one as large as the whole.
@@ -12,9 +16,7 @@ fn equal_parts(x: &Tensor, axis: i64, count: usize) -> Result<Vec<Tensor>> {
         "wanted an axis of {count} equal parts, got size {size}"
     );
     let each = size / count;
-    (0..count)
-        .map(|part| x.narrowed(axis, part * each, each))
-        .collect()
+    list_of(count, |part| x.narrowed(axis, part * each, each))
 }
 
 fn equal_parts_gradient(back: &Backward, _: &Tensor, axis: i64, count: usize) -> Result<Gradients> {
@@ -96,6 +98,7 @@ impl Schedule {
             part.expect_dims("an initial state", &[batch, Dim::UNKNOWN])?;
             state.push(part.to(x.dtype())?);
         }
+        let room = Reservation::new(time.get()?, STEP_BYTES)?;
         let inputs = equal_parts(&x.reshaped(&[time * batch, features])?, 0, time.get()?)?;
         let mut steps = vec![Vec::new(); inputs.len()];
         for turn in 0..inputs.len() {
@@ -116,6 +119,7 @@ impl Schedule {
             steps,
             active: self.active.clone(),
             state,
+            _room: room,
         })
     }
 }
@@ -127,6 +131,7 @@ pub struct Run {
     steps: Vec<Vec<Tensor>>,
     active: Option<Tensor>,
     pub state: Vec<Tensor>,
+    _room: Reservation,
 }
 
 impl Run {
