@@ -8,6 +8,10 @@ use jarosite::plan::Program;
 use jarosite::{DType, Error, Output, Result, Tensor};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+/// A damaged call may take an array of small numbers for a shape, and so ask for any amount. A system
+/// that overcommits would grant that, and then end the process.
+const MEMORY_LIMIT: usize = 256 << 20;
+
 pub fn refusal(sample: &Sample) -> Verdict {
     match sample.call(&sample.inputs()?) {
         Err(Error::Invalid(text)) if text.starts_with(&format!("{}: ", sample.op.name)) => Ok(()),
@@ -55,6 +59,7 @@ fn impostors(x: &Tensor) -> Result<Vec<Tensor>> {
 /// Asks for the shapes, calls, and executes into outputs that may not fit. Any result will do, and
 /// any error that names the op, but a panic will not.
 pub fn survives(op: &Op, args: &OwnedArgs, dice: &mut Dice) -> Verdict {
+    jarosite::set_memory_limit(MEMORY_LIMIT);
     let attempt = || -> Result<()> {
         let _ = op.shapes(args.borrowed());
         let results = op.call(args.borrowed())?;
@@ -111,6 +116,7 @@ pub fn calls_meant_for_others(op: &Op, samples: &[Sample]) -> Verdict {
 
 /// Writes a sample as a program of one op, and damages the words.
 pub fn damaged_programs(sample: &Sample) -> Verdict {
+    jarosite::set_memory_limit(MEMORY_LIMIT);
     let args = &sample.args;
     let entry = jarosite::op::entries()
         .iter()
