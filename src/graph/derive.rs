@@ -4,8 +4,9 @@
 //! It runs the engine's own gradient rules, so no op has a second description here.
 
 use super::attribute::{Attribute, Item, Type};
+use super::draft::Draft;
 use super::flow::Flow;
-use super::node::{Draft, Graph, Port};
+use super::node::{Graph, Port};
 use crate::error::{Error, Result, ensure, invalid};
 use std::collections::{HashMap, HashSet};
 

@@ -1,7 +1,8 @@
 //! Import and export of a GraphDef.
 
 use super::attribute::{all_from_wire, all_to_wire};
-use super::node::{Draft, Graph, Inputs, Node, Port};
+use super::draft::{Draft, Inputs};
+use super::node::{Graph, Node, Port};
 use super::{catalog, wire};
 use crate::error::{Error, Result, ensure, invalid};
 use crate::memory::list_for;

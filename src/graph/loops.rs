@@ -1,21 +1,13 @@
 //! Builds a `while` loop from a graph for its test and one for its body.
 
 use super::attribute::{Attribute, Item};
+use super::draft::{Draft, Inputs};
 use super::flow::Flow;
-use super::node::{Draft, Graph, Inputs, Port};
+use super::node::{Graph, Port};
 use crate::error::{Result, ensure};
 
 fn port(node: usize, index: usize) -> Port {
     Port { node, index }
-}
-
-impl Draft {
-    /// Keeps the loops of two copies of a graph apart, as a folder does their names.
-    pub(super) fn move_frame_into(&mut self, folder: &str) {
-        if let Some(Attribute::One(Item::Text(name))) = self.attributes.get_mut("frame_name") {
-            name.splice(0..0, folder.bytes());
-        }
-    }
 }
 
 impl Graph {

@@ -1,13 +1,13 @@
-//! Graphs and their nodes, which are checked and given shapes as they are added.
+//! Graphs, their nodes, and what is known of each output before any run.
 
-use super::attribute::{Attribute, Attributes, Type};
+use super::attribute::{Attributes, Type};
 use super::call::Call;
-use super::catalog::{self, Definition, Meaning};
+use super::catalog::{Definition, Meaning};
+use super::draft::Draft;
 use super::flow::Flow;
-use super::signature::expand;
 use crate::dim::Dims;
 use crate::dtype::DType;
-use crate::error::{Error, Result, ensure, invalid};
+use crate::error::{Error, Result, invalid};
 use crate::memory::Reservation;
 use crate::op::{self, Inferred, Known};
 use crate::tensor::{Spec, Tensor};
@@ -65,59 +65,6 @@ pub struct Node {
     pub outputs: Vec<Forecast>,
 }
 
-/// How inputs were given.
-pub enum Inputs {
-    /// A group for each argument, and whether it is a list. They imply attributes.
-    Grouped(Vec<(Vec<Port>, bool)>),
-    /// As in a GraphDef, where the attributes say how they group.
-    Flat(Vec<Port>),
-}
-
-/// A node that is yet to be checked.
-pub struct Draft {
-    pub op: String,
-    pub name: String,
-    pub inputs: Inputs,
-    pub controls: Vec<usize>,
-    pub device: String,
-    pub attributes: Attributes,
-}
-
-impl Draft {
-    pub fn new(op: &str, name: &str) -> Self {
-        Self {
-            op: op.into(),
-            name: name.into(),
-            inputs: Inputs::Grouped(Vec::new()),
-            controls: Vec::new(),
-            device: String::new(),
-            attributes: Attributes::new(),
-        }
-    }
-
-    pub fn add_inputs(&mut self, ports: &[Port], is_list: bool) {
-        match &mut self.inputs {
-            Inputs::Grouped(groups) => groups.push((ports.to_vec(), is_list)),
-            Inputs::Flat(all) => all.extend(ports),
-        }
-    }
-
-    pub fn input(mut self, port: Port) -> Self {
-        self.add_inputs(&[port], false);
-        self
-    }
-
-    pub fn list(mut self, ports: &[Port]) -> Self {
-        self.add_inputs(ports, true);
-        self
-    }
-
-    pub fn with(mut self, name: &str, value: Attribute) -> Self {
-        self.attributes.insert(name.into(), value);
-        self
-    }
-}
-
 impl Node {
     pub fn op(&self) -> &'static str {
         self.definition.name
@@ -171,7 +118,8 @@ impl Node {
         )
     }
 
-    fn forecast(&mut self, inputs: &[&Forecast]) -> Result<()> {
+    /// Fills in what is known of the outputs.
+    pub(super) fn forecast(&mut self, inputs: &[&Forecast]) -> Result<()> {
         if let Some(flow) = self.flow() {
             return flow.forecast(self, inputs);
         }
@@ -209,19 +157,6 @@ pub struct Graph {
     names: HashMap<String, usize>,
     /// For the nodes. A few bytes of a GraphDef can ask for a million outputs.
     room: Reservation,
-}
-
-/// TensorFlow's rule for the name of a node.
-fn check_name(name: &str) -> Result<()> {
-    let starts_well = name.starts_with(|first: char| first.is_ascii_alphanumeric() || first == '.');
-    let goes_on_well = name
-        .chars()
-        .all(|each| each.is_ascii_alphanumeric() || "_./->".contains(each));
-    ensure!(
-        starts_well && goes_on_well,
-        "wanted a name of letters, digits and `_./-` that starts with a letter, a digit or a dot"
-    );
-    Ok(())
 }
 
 impl Graph {
@@ -265,101 +200,6 @@ impl Graph {
         self.names.insert(node.name.clone(), self.nodes.len());
         self.nodes.push(Arc::new(node));
         Ok(self.nodes.len() - 1)
-    }
-
-    fn check(&self, draft: Draft) -> Result<Node> {
-        let Draft {
-            op,
-            name,
-            inputs,
-            controls,
-            device,
-            mut attributes,
-        } = draft;
-        let definition = catalog::find(&op).ok_or_else(|| invalid!("there is no such op"))?;
-        let signature = &definition.signature;
-        check_name(&name)?;
-        ensure!(
-            self.find(&name).is_none(),
-            "the graph already has a node of that name"
-        );
-        controls
-            .iter()
-            .try_for_each(|&control| self.node(control).map(drop))?;
-
-        let types_of = |ports: &[Port]| {
-            ports
-                .iter()
-                .map(|&port| Ok(self.output(port)?.of_type))
-                .collect::<Result<Vec<_>>>()
-        };
-        let inputs = match inputs {
-            Inputs::Flat(ports) => ports,
-            Inputs::Grouped(groups) => {
-                let typed = groups
-                    .iter()
-                    .map(|(ports, is_list)| Ok((types_of(ports)?, *is_list)));
-                signature.infer(&typed.collect::<Result<Vec<_>>>()?, &mut attributes)?;
-                groups.into_iter().flat_map(|(ports, _)| ports).collect()
-            }
-        };
-        signature.complete(&mut attributes)?;
-        let wanted = expand(&signature.inputs, &attributes)?;
-        ensure!(
-            wanted.len() == inputs.len(),
-            "wanted {} inputs, got {}",
-            wanted.len(),
-            inputs.len()
-        );
-        for ((argument, wanted), (given, port)) in wanted
-            .iter()
-            .zip(types_of(&inputs)?.into_iter().zip(&inputs))
-        {
-            ensure!(
-                *wanted == given,
-                "wanted {wanted:?} for `{}`, got {given:?}",
-                argument.name
-            );
-            let is_variable = self.nodes[port.node]
-                .definition
-                .signature
-                .outputs
-                .iter()
-                .any(|output| output.is_variable);
-            ensure!(
-                is_variable || !argument.is_variable,
-                "wanted a variable for `{}`, got `{}`",
-                argument.name,
-                self.port_name(*port)
-            );
-        }
-        let outputs = expand(&signature.outputs, &attributes)?;
-        // The forecasts, and the tensors that they are made from.
-        let _room = Reservation::new(outputs.len(), 3 * size_of::<Forecast>())?;
-        let mut node = Node {
-            name,
-            definition,
-            wants_variable: wanted
-                .iter()
-                .map(|(argument, given)| argument.is_variable || *given == Type::RESOURCE)
-                .collect(),
-            outputs: outputs
-                .into_iter()
-                .map(|(_, of_type)| Forecast::new(of_type, None))
-                .collect(),
-            inputs,
-            controls,
-            device,
-            attributes,
-        };
-        node.forecast(
-            &node
-                .inputs
-                .iter()
-                .map(|&port| self.output(port))
-                .collect::<Result<Vec<_>>>()?,
-        )?;
-        Ok(node)
     }
 
     /// Makes several changes, or after an error none. They may only add nodes and change those.

@@ -1,6 +1,6 @@
 //! Placeholders, control flow, variables and lists.
 
-use super::super::flow::ListOp;
+use super::super::list::ListOp;
 use super::{Call, Catalog, Flow};
 use crate::error::{Result, ensure};
 use crate::op::is_dry_run;

@@ -2,5 +2,6 @@
 
 pub mod boxes;
 pub mod color;
+mod crop;
 mod resample;
 pub mod resize;

@@ -1,6 +1,7 @@
 //! The layers of neural networks.
 
 pub mod attention;
+mod clip;
 pub mod ctc;
 pub mod dense;
 pub mod loss;

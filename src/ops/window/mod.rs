@@ -5,5 +5,6 @@ pub mod convolution;
 pub mod convolve;
 pub mod patches;
 pub mod pooling;
+mod upsampling;
 
 pub use arguments::{Extent, Padding, Window};
