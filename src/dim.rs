@@ -27,6 +27,14 @@ impl Dim {
             .map_err(|_| invalid!("wanted a size of 0 or more, got {size}"))
     }
 
+    /// As [`Dim::checked`], with -1 for a size that is unknown.
+    pub(crate) fn checked_or_unknown(size: i64) -> Result<Self> {
+        match size {
+            -1 => Ok(Self::UNKNOWN),
+            _ => Self::checked(size),
+        }
+    }
+
     pub fn known(self) -> Option<usize> {
         (self != Self::UNKNOWN).then_some(self.0)
     }

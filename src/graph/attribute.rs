@@ -121,14 +121,8 @@ impl Item {
             "wanted at most {MAX_RANK} axes, got {}",
             sizes.len()
         );
-        let dim = |size| {
-            if size == -1 {
-                Ok(Dim::UNKNOWN)
-            } else {
-                Dim::checked(size)
-            }
-        };
-        Ok(Self::Shape(Some(sizes.map(dim).collect::<Result<_>>()?)))
+        let dims = sizes.map(Dim::checked_or_unknown).collect::<Result<_>>()?;
+        Ok(Self::Shape(Some(dims)))
     }
 
     fn from_wire(value: wire::Value) -> Result<Self> {

@@ -238,14 +238,9 @@ impl Argument<'_> for Dim {
     const KIND: Kind = Kind::Int;
 
     fn read(reader: &mut Reader, name: &str) -> Result<Option<Self>> {
-        let size = |size| {
-            if size == -1 {
-                Ok(Dim::UNKNOWN)
-            } else {
-                Dim::checked(size)
-            }
-        };
-        i64::read(reader, name)?.map(size).transpose()
+        i64::read(reader, name)?
+            .map(Dim::checked_or_unknown)
+            .transpose()
     }
 
     fn write(&self, args: &mut OwnedArgs) {

@@ -5,15 +5,10 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::ItemFn;
 
-fn read(
-    Parameter {
-        name,
-        kind,
-        default,
-    }: &Parameter,
-) -> TokenStream {
+fn read(parameter: &Parameter) -> TokenStream {
+    let Parameter { name, kind, .. } = parameter;
     let label = name.to_string();
-    match default {
+    match &parameter.default {
         Some(default) => quote! {
             let #name: #kind = match reader.optional(#label)? {
                 Some(given) => given,
@@ -24,14 +19,9 @@ fn read(
     }
 }
 
-fn schema(
-    Parameter {
-        name,
-        kind,
-        default,
-    }: &Parameter,
-) -> TokenStream {
-    let (label, optional) = (name.to_string(), default.is_some());
+fn schema(parameter: &Parameter) -> TokenStream {
+    let Parameter { name, kind, .. } = parameter;
+    let (label, optional) = (name.to_string(), parameter.default.is_some());
     quote!(crate::op::Parameter::of::<#kind>(#label, #optional))
 }
 

@@ -8,6 +8,7 @@ use crate::layout::MAX_RANK;
 use crate::memory::list_of;
 use crate::ops::random::stream::{normal_like, uniform_like};
 use crate::ops::reduce::Over;
+use crate::ops::shape::describe::listed;
 use crate::ops::shape::pad::pad;
 use crate::ops::shape::reshape::reshape;
 use crate::ops::shape::{iota, joined, zeros};
@@ -82,10 +83,7 @@ fn making(ops: &mut Catalog) {
 }
 
 fn shape_of(x: &Tensor) -> Result<Tensor> {
-    match x.sizes() {
-        Ok(sizes) => Tensor::vector(DType::I64, bytemuck::cast_slice::<_, u64>(sizes)),
-        Err(_) => Ok(Spec::new(DType::I64, [Dim::from(x.rank())]).into()),
-    }
+    listed(x.dims(), DType::I64)
 }
 
 fn number(value: Dim) -> Result<Tensor> {

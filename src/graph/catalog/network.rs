@@ -86,6 +86,10 @@ fn has_channels_last(x: Call) -> Result<bool> {
     }
 }
 
+fn channel_axis(x: Call) -> Result<i64> {
+    Ok(if has_channels_last(x)? { -1 } else { 1 })
+}
+
 /// Applies a function of channels-last images to the first input.
 pub fn channels_last(x: Call, function: impl FnOnce(Tensor) -> Result<Tensor>) -> Result<Tensor> {
     if has_channels_last(x)? {
@@ -232,7 +236,7 @@ fn convolutions(ops: &mut Catalog) {
          data_format: string = NHWC, dilations: [int] = 1/1/1/1",
         |x| {
             let [high, wide, channels, each] = x[1].dims_of("a filter")?;
-            let given = x[0].dim(if has_channels_last(x)? { -1 } else { 1 })?;
+            let given = x[0].dim(channel_axis(x)?)?;
             ensure!(given.get()? == channels.get()?, "wanted a filter for {given} channels, got {channels}");
             convolution(x, &x[1].reshaped(&[high, wide, Dim::ONE, channels * each])?.permuted(&[3, 2, 0, 1])?)
         },
@@ -242,16 +246,14 @@ fn convolutions(ops: &mut Catalog) {
         "value: T, bias: T -> output: T; T: number, data_format: string = NHWC",
         |x| {
             x[1].dims_of::<1>("a bias")?;
-            x[0].add(x[0].along(if has_channels_last(x)? { -1 } else { 1 }, &x[1]))
+            x[0].add(x[0].along(channel_axis(x)?, &x[1]))
         },
     );
     ops.one(
         "BiasAddGrad",
         "out_backprop: T -> output: T; T: number, data_format: string = NHWC",
         |x| {
-            let by_channel = x[0]
-                .moved(if has_channels_last(x)? { -1 } else { 1 }, 0)?
-                .expanded(-1)?;
+            let by_channel = x[0].moved(channel_axis(x)?, 0)?.expanded(-1)?;
             by_channel.sum(Over::axes(
                 &(1..by_channel.rank() as i64).collect::<Vec<_>>(),
             ))
@@ -297,7 +299,7 @@ fn pools(ops: &mut Catalog) {
 
 /// The result, the running mean and variance, and then what TensorFlow keeps for its own gradient.
 fn fused_batch_norm(x: Call, outputs: usize) -> Result<Vec<Tensor>> {
-    let axis = x[0].axis(if has_channels_last(x)? { -1 } else { 1 })? as i64;
+    let axis = x[0].axis(channel_axis(x)?)? as i64;
     let (mut used, mut running) = (x.inputs[3..].to_vec(), x.inputs[3..].to_vec());
     if x.flag("is_training") {
         let over = Over::axes(

@@ -2,16 +2,21 @@
 
 use crate::ops::prelude::*;
 
+fn check_channels(x: &Tensor, axis: i64) -> Result<()> {
+    ensure!(
+        x.dim(axis)?.agrees(3),
+        "wanted 3 channels on axis {axis}, got {x:?}"
+    );
+    Ok(())
+}
+
 /// Applies a function to the three channels, and makes channels of its results.
 fn recolored<const N: usize>(
     x: &Tensor,
     axis: i64,
     convert: impl Fn([Tensor; 3]) -> Result<[Tensor; N]>,
 ) -> Result<Tensor> {
-    ensure!(
-        x.dim(axis)?.agrees(3),
-        "wanted 3 channels on axis {axis}, got {x:?}"
-    );
+    check_channels(x, axis)?;
     let wide = x.to(x.dtype().or_float().computed())?;
     let channels = [wide.at(axis, 0)?, wide.at(axis, 1)?, wide.at(axis, 2)?];
     stacked(&convert(channels)?, axis)?.to(x.dtype())
@@ -19,10 +24,7 @@ fn recolored<const N: usize>(
 
 /// Each row of the matrix gives a new channel.
 fn mixed(x: &Tensor, axis: i64, matrix: &[[f64; 3]]) -> Result<Tensor> {
-    ensure!(
-        x.dim(axis)?.agrees(3),
-        "wanted 3 channels on axis {axis}, got {x:?}"
-    );
+    check_channels(x, axis)?;
     let dtype = x.dtype().or_float().computed();
     let matrix = Tensor::from_values(&[matrix.len(), 3], matrix.as_flattened())?.to(dtype)?;
     let mixed = crate::ops::linear::product::tensordot(&x.to(dtype)?, &matrix, &[axis], &[1])?;

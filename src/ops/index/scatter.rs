@@ -3,7 +3,7 @@
 use super::take::{Combine, checked_indices, combine_into};
 use crate::op::{callers_output, is_dry_run};
 use crate::ops::prelude::*;
-use crate::ops::shape::slice::{merged_front, with_last};
+use crate::ops::shape::slice::merged_front;
 use crate::ops::shape::views::inverse;
 
 /// The position in c order, within `dims`, of each row of coordinates.
@@ -179,7 +179,7 @@ fn scatter_update(x: &Tensor, inputs: &[Tensor], ints: &[i64]) -> Result<Tensor>
         DivideInto,
         Replace,
     ][code];
-    let (order, depth) = with_last(x, &lists[..rank])?;
+    let (order, depth) = Over::axes(&lists[..rank]).order(x)?;
     let indices = Tensor::vector(DType::I64, &lists[rank + 1..])?;
     let updates = if updates.rank() == x.rank() {
         updates.permuted(&order)?

@@ -79,11 +79,8 @@ fn eig(x: &Tensor) -> Result<[Tensor; 2]> {
 #[op(internal, primitive)]
 fn symmetric_eig(x: &Tensor) -> Result<[Tensor; 2]> {
     let (_, size) = squares(x)?;
-    each_matrix([x], [for_each_of(x, &[size]), x.spec()], &|[x],
-                                                            [
-        values,
-        vectors,
-    ]| {
+    let specs = [for_each_of(x, &[size]), x.spec()];
+    each_matrix([x], specs, &|[x], [values, vectors]| {
         linalg::symmetric_eig(x, values, vectors)
     })
 }

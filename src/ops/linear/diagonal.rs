@@ -1,5 +1,6 @@
 //! Diagonals and triangles.
 
+use super::batch::shorter;
 use crate::ops::prelude::*;
 
 /// For each place of a matrix, how far its column lies past its row.
@@ -11,10 +12,7 @@ pub fn diagonal_offsets(rows: Dim, cols: Dim) -> Result<Tensor> {
 #[op(method)]
 pub fn matrix_diag_part(x: &Tensor) -> Result<Tensor> {
     let (rows, cols) = (x.dim(-2)?, x.dim(-1)?);
-    let count = rows
-        .known()
-        .zip(cols.known())
-        .map_or(Dim::UNKNOWN, |(rows, cols)| rows.min(cols).into());
+    let count = shorter(rows, cols);
     let flat = x.reshaped(&[&x.dims()[..x.rank() - 2], &[rows * cols]].concat())?;
     flat.sliced(-1, 0, count, cols.known().map_or(1, |cols| cols as i64 + 1))
 }

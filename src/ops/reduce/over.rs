@@ -103,20 +103,22 @@ impl Over {
         result.reshaped(&self.keep().result_dims(x)?)
     }
 
-    /// The other axes, and then those in the set.
-    fn order(self, x: &Tensor) -> Result<Vec<i64>> {
-        let inner = self.resolve(x)?;
-        Ok((0..x.rank() as i64)
-            .filter(|axis| !inner.contains(axis))
-            .chain(inner.clone())
-            .collect())
+    /// The axes of x with those in the set last, and how many come before those.
+    pub(crate) fn order(self, x: &Tensor) -> Result<(Vec<i64>, usize)> {
+        let has = self.test(x.rank())?;
+        let (inner, mut order): (Vec<i64>, Vec<i64>) =
+            (0..x.rank() as i64).partition(|&axis| has(axis as usize));
+        let others = order.len();
+        order.extend(inner);
+        Ok((order, others))
     }
 
     /// x with the axes in the set merged into one last axis.
     pub fn lanes(self, x: &Tensor) -> Result<Tensor> {
         let mut dims = self.keep_if(false).result_dims(x)?;
         dims.push(self.count(x)?);
-        x.permuted(&self.order(x)?)?.reshaped(&dims)
+        let (order, _) = self.order(x)?;
+        x.permuted(&order)?.reshaped(&dims)
     }
 
     /// Applies a function that keeps the shape of [`Over::lanes`], and returns to that of x.
@@ -125,7 +127,7 @@ impl Over {
         x: &Tensor,
         function: impl FnOnce(&Tensor) -> Result<Tensor>,
     ) -> Result<Tensor> {
-        let order = self.order(x)?;
+        let (order, _) = self.order(x)?;
         function(&self.lanes(x)?)?
             .reshaped_like(&x.permuted(&order)?)?
             .permuted(&inverse(x, &order)?)

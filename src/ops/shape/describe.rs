@@ -3,7 +3,7 @@
 use crate::ops::prelude::*;
 
 /// Sizes as a vector, which has no values unless all are known.
-fn listed(dims: &[Dim], dtype: DType) -> Result<Tensor> {
+pub fn listed(dims: &[Dim], dtype: DType) -> Result<Tensor> {
     match Dim::sizes(dims) {
         Ok(sizes) => {
             let sizes: Vec<u64> = sizes.iter().map(|&size| size as u64).collect();

@@ -20,13 +20,7 @@ pub fn reshape(x: &Tensor, shape_input: Option<&Tensor>, ints: &[i64]) -> Result
         sizes.iter().filter(|size| **size < 0).count() <= 1,
         "wanted at most one size of -1, got {sizes:?}"
     );
-    let size = |&size| {
-        if size == -1 {
-            Ok(Dim::UNKNOWN)
-        } else {
-            Dim::checked(size)
-        }
-    };
+    let size = |&size| Dim::checked_or_unknown(size);
     let mut dims = sizes.iter().map(size).collect::<Result<Dims>>()?;
     if x.count() == 0 && sizes.contains(&0) {
         // Nothing can be worked out from no elements, so the sizes besides 0 are matched.

@@ -257,14 +257,6 @@ pub fn unstack(x: &Tensor, axis: i64) -> Result<Vec<Tensor>> {
     parts(x.dim(axis)?.get()?, |position| x.at(axis, position))
 }
 
-/// The axes of x with the given ones last, and how many come before those.
-pub fn with_last(x: &Tensor, axes: &[i64]) -> Result<(Vec<i64>, usize)> {
-    let is_given = Over::axes(axes).test(x.rank())?;
-    let (last, first): (Vec<i64>, Vec<i64>) =
-        (0..x.rank() as i64).partition(|&axis| is_given(axis as usize));
-    Ok(([&first[..], &last].concat(), first.len()))
-}
-
 /// Makes the first so many axes one.
 pub fn merged_front(x: &Tensor, count: usize) -> Result<Tensor> {
     let (front, back) = x.dims().split_at(count);
@@ -275,6 +267,6 @@ pub fn merged_front(x: &Tensor, count: usize) -> Result<Tensor> {
 #[op]
 fn tear(x: &Tensor, axes: &[i64]) -> Result<Vec<Tensor>> {
     ensure!(!axes.is_empty(), "wanted at least 1 axis, got none");
-    let (order, others) = with_last(x, axes)?;
+    let (order, others) = Over::axes(axes).order(x)?;
     unstack(&merged_front(&x.permuted(&order)?, others)?, 0)
 }

@@ -70,6 +70,17 @@ fn grouped<const N: usize>(
     channels.around(x, |x| convolve(x, weights, bias.as_ref(), window, groups))
 }
 
+fn ungrouped<const N: usize>(
+    x: &Tensor,
+    weights: &Tensor,
+    bias: Option<&Tensor>,
+    sliding: Sliding<N>,
+    layouts: Layouts,
+) -> Result<Tensor> {
+    let weights = layouts.weights(weights)?;
+    grouped(x, &weights, bias, sliding, layouts.channels, 1)
+}
+
 #[op(bp)]
 fn conv1d(
     x: &Tensor,
@@ -78,14 +89,7 @@ fn conv1d(
     sliding: Sliding<1>,
     layouts: Layouts,
 ) -> Result<Tensor> {
-    grouped(
-        x,
-        &layouts.weights(weights)?,
-        bias,
-        sliding,
-        layouts.channels,
-        1,
-    )
+    ungrouped(x, weights, bias, sliding, layouts)
 }
 
 #[op(bp)]
@@ -96,14 +100,7 @@ fn conv2d(
     sliding: Sliding<2>,
     layouts: Layouts,
 ) -> Result<Tensor> {
-    grouped(
-        x,
-        &layouts.weights(weights)?,
-        bias,
-        sliding,
-        layouts.channels,
-        1,
-    )
+    ungrouped(x, weights, bias, sliding, layouts)
 }
 
 #[op(bp)]
@@ -114,14 +111,7 @@ fn conv3dnew(
     sliding: Sliding<3>,
     layouts: Layouts,
 ) -> Result<Tensor> {
-    grouped(
-        x,
-        &layouts.weights(weights)?,
-        bias,
-        sliding,
-        layouts.channels,
-        1,
-    )
+    ungrouped(x, weights, bias, sliding, layouts)
 }
 
 #[op]

@@ -14,10 +14,7 @@ fn upsampled(x: &Tensor, factors: &[Dim], channels_first: Flag) -> Result<Tensor
     // An axis at a time, the innermost first, so that the later copies are of whole rows.
     let mut axes = zip(first..first + factors.len(), factors).rev();
     axes.try_fold(x.clone(), |x, (axis, &factor)| {
-        let single = x.expanded(axis as i64 + 1)?;
-        single
-            .broadcast(&single.dims_with(axis + 1, factor))?
-            .reshaped(&x.dims_with(axis, x.dims()[axis] * factor))
+        x.repeated(axis as i64, factor)
     })
 }
 
