@@ -50,27 +50,12 @@ impl Array {
         is_cold: false,
     };
 
-    /// Views memory of another owner, after checking that the layout lies within it.
+    /// Makes [`Array::NOTHING`] a view of memory of another owner, after checking that the layout
+    /// lies within it. That is much faster than making an array and moving it.
     ///
     /// # Safety
-    /// `bytes` from `first` on stay valid while this array, or any made from it, is used.
-    #[inline(always)]
-    pub unsafe fn foreign(
-        dtype: DType,
-        layout: Layout,
-        first: *mut u8,
-        bytes: usize,
-    ) -> Result<Self> {
-        let mut array = Self::NOTHING;
-        // SAFETY: by the contract above.
-        unsafe { array.point_at(dtype, layout.sizes(), layout.strides(), first, bytes) }?;
-        Ok(array)
-    }
-
-    /// Makes [`Array::NOTHING`] what [`Array::foreign`] gives. That is much faster than moving one.
-    ///
-    /// # Safety
-    /// As for `foreign`. After an error the array is only to be dropped.
+    /// `bytes` from `first` on stay valid while this array, or any made from it, is used. After an
+    /// error the array is only to be dropped.
     #[inline(always)]
     pub(crate) unsafe fn point_at(
         &mut self,

@@ -35,8 +35,6 @@ const TYPES: [(i32, &str, Option<DType>); 16] = [
 impl Type {
     /// The handle of a variable.
     pub const RESOURCE: Type = Type(20);
-    /// A list of tensors.
-    pub const VARIANT: Type = Type(21);
 
     pub fn of(dtype: DType) -> Self {
         Self(

@@ -15,7 +15,7 @@ impl Op {
     }
 
     /// Runs the op on shapes alone. The inputs need no values, and their sizes may be unknown.
-    pub fn dry_run(&self, args: Args) -> Result<Outputs> {
+    fn dry_run(&self, args: Args) -> Result<Outputs> {
         let _dry = Switched::to(true, &DRY);
         self.call(args)
     }

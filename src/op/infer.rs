@@ -36,7 +36,7 @@ pub struct Inferred {
 
 impl Inferred {
     /// Keeps only what also holds for another shape.
-    pub fn generalise(&mut self, other: &[Dim]) {
+    fn generalise(&mut self, other: &[Dim]) {
         self.values = None;
         self.dims.take_if(|dims| dims.len() != other.len());
         for (dim, other) in zip(self.dims.iter_mut().flatten(), other) {

@@ -70,7 +70,7 @@ impl Row {
 
     /// The narrowest type that loses nothing of the inputs, or of a float output.
     #[inline]
-    pub fn computed_type(&self, inputs: &[Tensor], output: DType) -> DType {
+    fn computed_type(&self, inputs: &[Tensor], output: DType) -> DType {
         let any = |test: fn(DType) -> bool| inputs.iter().any(|input| test(input.dtype()));
         let wants_floats = output.is_float() && self.kernels[0].is_some();
         if wants_floats || any(DType::is_float) || !self.takes_integers() {

@@ -3,19 +3,19 @@
 mod autodiff;
 mod prelude;
 
-pub mod check;
-pub mod compression;
-pub mod embedding;
-pub mod image;
-pub mod index;
-pub mod linear;
-pub mod list;
-pub mod math;
+mod check;
+mod compression;
+mod embedding;
+mod image;
+mod index;
+mod linear;
+mod list;
+mod math;
 pub mod nn;
 pub mod random;
 pub mod reduce;
 pub mod shape;
-pub mod strings;
+mod strings;
 pub mod window;
 
 pub(crate) use autodiff::backprop;

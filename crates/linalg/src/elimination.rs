@@ -77,7 +77,7 @@ impl Factors {
         }
     }
 
-    pub(crate) fn pivots(&self) -> impl Iterator<Item = f64> {
+    fn pivots(&self) -> impl Iterator<Item = f64> {
         (0..self.order.len()).map(|step| self.packed[(step, step)])
     }
 

@@ -1,11 +1,11 @@
 //! Ops that read or write by index.
 
-pub mod count;
-pub mod distinct;
-pub mod partition;
-pub mod ranking;
-pub mod scatter;
-pub mod segment;
-pub mod select;
-pub mod sort;
-pub mod take;
+mod count;
+mod distinct;
+mod partition;
+mod ranking;
+pub(crate) mod scatter;
+mod segment;
+mod select;
+mod sort;
+pub(crate) mod take;

@@ -5,7 +5,7 @@ use crate::ops::prelude::*;
 use crate::ops::shape::slice::{merged_front, parts};
 
 /// x with one slice for each of the labels, whose shape must start its own.
-pub fn labelled_slices(x: &Tensor, labels: &Tensor) -> Result<Tensor> {
+fn labelled_slices(x: &Tensor, labels: &Tensor) -> Result<Tensor> {
     let front = &x.dims()[..labels.rank().min(x.rank())];
     labels.expect_dims("indices", front)?;
     merged_front(x, front.len())

@@ -68,7 +68,7 @@ fn tri(
 
 /// Keeps what is on and above a diagonal. A vector counts as every row of a square.
 #[op(bp)]
-pub fn triu(x: &Tensor, #[default(0)] diagonal: i64) -> Result<Tensor> {
+fn triu(x: &Tensor, #[default(0)] diagonal: i64) -> Result<Tensor> {
     let cols = x.dim(-1)?;
     let rows = if x.rank() == 1 { cols } else { x.dim(-2)? };
     diagonal_offsets(rows, cols)?

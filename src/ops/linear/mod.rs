@@ -1,8 +1,8 @@
 //! Products and linear algebra.
 
 mod batch;
-pub mod decomposition;
-pub mod diagonal;
-pub mod matrix;
-pub mod product;
-pub mod solve;
+mod decomposition;
+mod diagonal;
+mod matrix;
+pub(crate) mod product;
+mod solve;

@@ -1,10 +1,10 @@
 //! Elementwise ops.
 
-pub mod activation;
-pub mod arithmetic;
-pub mod bits;
-pub mod compare;
-pub mod condition;
-pub mod quantize;
-pub mod special;
-pub mod transcendental;
+mod activation;
+pub(crate) mod arithmetic;
+mod bits;
+mod compare;
+mod condition;
+mod quantize;
+mod special;
+mod transcendental;

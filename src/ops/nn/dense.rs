@@ -26,7 +26,7 @@ fn biasadd(x: &Tensor, bias: &Tensor, #[default(false)] channels_first: bool) ->
 }
 
 #[op(bp)]
-pub fn xw_plus_b(
+fn xw_plus_b(
     x: &Tensor,
     weights: &Tensor,
     bias: &Tensor,

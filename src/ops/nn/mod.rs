@@ -1,11 +1,11 @@
 //! The layers of neural networks.
 
-pub mod attention;
+mod attention;
 mod clip;
-pub mod ctc;
-pub mod dense;
-pub mod loss;
+mod ctc;
+mod dense;
+mod loss;
 pub mod normalize;
-pub mod recurrent;
-pub mod softmax;
-pub mod updater;
+mod recurrent;
+mod softmax;
+mod updater;

@@ -163,7 +163,7 @@ fn fused_batch_norm(
 
 /// Zero mean and unit deviation; 0 where all values are equal.
 #[op(bp)]
-pub fn standardize(x: &Tensor, axes: Axes) -> Result<Tensor> {
+fn standardize(x: &Tensor, axes: Axes) -> Result<Tensor> {
     let over = Over::axes(&axes).keep();
     let x = x.to(x.dtype().or_float())?;
     let centred = x.sub(x.mean(over))?;
@@ -210,7 +210,7 @@ fn lrn(x: &Tensor, depth: usize, bias: f64, alpha: f64, beta: f64) -> Result<Ten
 }
 
 #[op]
-pub fn moments(x: &Tensor, over: Over) -> Result<[Tensor; 2]> {
+fn moments(x: &Tensor, over: Over) -> Result<[Tensor; 2]> {
     Ok([x.mean(over)?, x.variance(over, false)?])
 }
 

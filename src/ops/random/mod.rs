@@ -1,5 +1,5 @@
 //! Random ops.
 
-pub mod distribution;
-pub mod sample;
+mod distribution;
+mod sample;
 pub mod stream;

@@ -114,7 +114,7 @@ pub fn mean(x: &Tensor, over: Over) -> Result<Tensor> {
 
 /// The gradient of a mean: each element's share.
 #[op(internal, primitive)]
-pub(super) fn mean_gradient(gradient: &Tensor, x: &Tensor, over: Over) -> Result<Tensor> {
+fn mean_gradient(gradient: &Tensor, x: &Tensor, over: Over) -> Result<Tensor> {
     let Some(count) = over.count(x)?.known() else {
         return Ok(Spec::new(gradient.dtype(), x.dims()).into());
     };

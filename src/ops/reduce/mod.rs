@@ -1,9 +1,9 @@
 //! Reductions and scans.
 
-pub mod distance;
-pub mod extreme;
-pub mod fold;
+pub(crate) mod distance;
+pub(crate) mod extreme;
+mod fold;
 mod over;
-pub mod scan;
+mod scan;
 
 pub use over::Over;

@@ -1,18 +1,18 @@
 //! Ops that make, view and rearrange tensors.
 
 mod axes;
-pub mod blocks;
-pub mod create;
-pub mod describe;
-pub mod fill;
-pub mod join;
-pub mod pad;
-pub mod rearrange;
-pub mod reshape;
-pub mod retype;
+mod blocks;
+mod create;
+pub(crate) mod describe;
+mod fill;
+pub(crate) mod join;
+pub(crate) mod pad;
+mod rearrange;
+pub(crate) mod reshape;
+mod retype;
 mod setting;
-pub mod slice;
-pub mod views;
+pub(crate) mod slice;
+pub(crate) mod views;
 
 pub use axes::Axes;
 pub use create::{full, iota, zeros};

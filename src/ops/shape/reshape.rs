@@ -41,7 +41,7 @@ fn reshapeas(x: &Tensor, like: &Tensor) -> Result<Tensor> {
 
 /// Without axes it reverses them.
 #[op(twin = "transpose")]
-pub fn permute(x: &Tensor, axes: Axes) -> Result<Tensor> {
+fn permute(x: &Tensor, axes: Axes) -> Result<Tensor> {
     if axes.is_empty() {
         x.transposed()
     } else {

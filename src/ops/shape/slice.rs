@@ -253,7 +253,7 @@ pub fn split_v(
 }
 
 #[op(alias = "unpack")]
-pub fn unstack(x: &Tensor, axis: i64) -> Result<Vec<Tensor>> {
+fn unstack(x: &Tensor, axis: i64) -> Result<Vec<Tensor>> {
     parts(x.dim(axis)?.get()?, |position| x.at(axis, position))
 }
 

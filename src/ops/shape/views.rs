@@ -155,7 +155,7 @@ pub fn sliced(x: &Tensor, axis: i64, start: usize, count: Dim, step: i64) -> Res
 
 /// Zeros in the shape of `like`, with x where `sliced` would take it from.
 #[op(internal, grad = [g.sliced(axis, start, x.dim(axis)?, step)?])]
-pub fn unsliced(x: &Tensor, like: &Tensor, axis: i64, start: usize, step: i64) -> Result<Tensor> {
+fn unsliced(x: &Tensor, like: &Tensor, axis: i64, start: usize, step: i64) -> Result<Tensor> {
     let axis = like.axis(axis)?;
     x.expect_dims("a slice", &like.dims_with(axis, Dim::UNKNOWN))?;
     kernel(Spec::new(x.dtype(), like.dims()), |output| {

@@ -1,10 +1,10 @@
 //! Ops on a sliding window: convolution, pooling and their relatives.
 
 mod arguments;
-pub mod convolution;
+mod convolution;
 pub mod convolve;
-pub mod patches;
-pub mod pooling;
+mod patches;
+pub(crate) mod pooling;
 mod upsampling;
 
 pub use arguments::{Extent, Padding, Window};
