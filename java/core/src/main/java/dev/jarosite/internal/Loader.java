@@ -16,6 +16,10 @@ final class Loader {
 
   private static final String LIBRARY_PROPERTY = "jarosite.library";
   private static final String CACHE_PROPERTY = "jarosite.cache";
+  private static final String JAVACPP_CACHE_PROPERTY = "org.bytedeco.javacpp.cachedir";
+  private static final String JAVACPP_CAMEL_CASE_PROPERTY = "org.bytedeco.javacpp.cacheDir";
+  private static final File HOME_FOLDER =
+      new File(System.getProperty("user.home"), ".cache/jarosite");
   private static final Path LASTING_TEMPORARY_FOLDER = Path.of("/var/tmp");
 
   /** A JVM lets only one class loader load a file, so each further one takes the next copy. */
@@ -111,6 +115,9 @@ final class Loader {
           cache.checkParents();
         }
         loadFirstFreeCopy(new LibraryCache(cache, fileName, library));
+        if (!folder.toFile().equals(HOME_FOLDER)) {
+          shareWithJavaCpp(cache);
+        }
         return true;
       } catch (IOException | UnsatisfiedLinkError | SecurityException e) {
         failed(folder, e);
@@ -132,13 +139,23 @@ final class Loader {
     }
   }
 
+  /**
+   * ND4J needs JavaCPP's library too. Without a home, JavaCPP would unpack it to the temporary
+   * folder, whether or not that is private and may hold programs.
+   */
+  private static void shareWithJavaCpp(PrivateFolder cache) {
+    if (System.getProperty(JAVACPP_CAMEL_CASE_PROPERTY) == null) {
+      String folder = cache.path().resolve("javacpp").toString();
+      System.getProperties().putIfAbsent(JAVACPP_CACHE_PROPERTY, folder);
+    }
+  }
+
   private static List<Path> usualFolders() {
     String name = "jarosite-" + System.getProperty("user.name").replaceAll("[^\\w.-]", "_");
     List<Path> folders = new ArrayList<>();
     // A user with no account entry, as in many containers, has the home "?".
-    File home = new File(System.getProperty("user.home"));
-    if (home.isAbsolute()) {
-      folders.add(home.toPath().resolve(".cache").resolve("jarosite"));
+    if (HOME_FOLDER.isAbsolute()) {
+      folders.add(HOME_FOLDER.toPath());
     }
     folders.add(Path.of(System.getProperty("java.io.tmpdir"), name));
     // Hardened systems often forbid programs in one temporary folder and not in the other.

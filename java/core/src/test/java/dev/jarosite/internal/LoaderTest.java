@@ -24,6 +24,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 class LoaderTest {
   private static final byte[] LIBRARY = {1, 2, 3};
+  private static final String JAVACPP_CACHE = "org.bytedeco.javacpp.cachedir";
 
   @TempDir Path folder;
 
@@ -99,6 +100,15 @@ class LoaderTest {
   }
 
   @Test
+  @DisabledOnOs(OS.WINDOWS)
+  void javaCppFollowsToAFolderOutsideTheHomeUnlessItWasGivenOne() throws Exception {
+    String cache = "-Djarosite.cache=" + folder;
+    assertTrue(outputOf(start(cache)).contains(folder.toRealPath().resolve("javacpp") + " "));
+    assertTrue(outputOf(start(cache, "-D" + JAVACPP_CACHE + "=mine")).contains("mine "));
+    assertTrue(outputOf(start("-Duser.home=" + folder)).contains("null "));
+  }
+
+  @Test
   void aFailureSaysWhatWasTriedAndWhatToSet() throws Exception {
     Path file = Files.createFile(folder.resolve("no-folder"));
     String output = outputOf(start("-Djarosite.cache=" + file));
@@ -110,7 +120,8 @@ class LoaderTest {
   /** The program of the JVMs that these tests start. */
   static final class PrintVersion {
     public static void main(String[] arguments) {
-      System.out.print(NativeOps.version());
+      String version = NativeOps.version();
+      System.out.print(System.getProperty(JAVACPP_CACHE) + " " + version);
     }
   }
 
