@@ -19,7 +19,7 @@ fn limited(bytes: usize) -> MutexGuard<'static, ()> {
     turn
 }
 
-/// Also checks that the refusal leaves nothing counted.
+/// Also checks that the refusal leaves next to nothing counted.
 #[track_caller]
 fn assert_out_of_memory<T>(result: Result<T>) {
     let error = result.err();
@@ -70,6 +70,17 @@ fn parts_of_an_empty_array_count() {
 fn parts_that_no_machine_can_hold_are_refused_without_a_limit() {
     let _turn = limited(usize::MAX);
     assert_out_of_memory(call("equal_parts", &[floats(&[0])], &[0, 1 << 48]));
+}
+
+#[test]
+fn the_outputs_for_a_grid_of_views_count() -> Result<()> {
+    let _turn = limited(LIMIT);
+    let grids = call("meshgrid", &vec![floats(&[18]); 5], &[])?;
+    let outputs = grids
+        .iter()
+        .map(|grid| Output::zeros(grid.dtype(), grid.sizes()?));
+    assert_out_of_memory(outputs.collect::<Result<Vec<_>>>());
+    Ok(())
 }
 
 #[test]

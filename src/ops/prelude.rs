@@ -1,5 +1,4 @@
 //! What nearly every file of ops needs.
-#![allow(unused_imports)]
 
 pub(super) use super::autodiff::gradients;
 pub(super) use super::reduce::Over;

@@ -8,8 +8,8 @@ use jarosite::plan::Program;
 use jarosite::{DType, Error, Output, Result, Tensor};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-/// A damaged call may take an array of small numbers for a shape, and so ask for any amount. A system
-/// that overcommits would grant that, and then end the process.
+/// Small inputs can have outputs of any size, as eight do in `meshgrid`. A system that overcommits
+/// would grant the memory, and then end the process.
 const MEMORY_LIMIT: usize = 256 << 20;
 
 pub fn refusal(sample: &Sample) -> Verdict {
