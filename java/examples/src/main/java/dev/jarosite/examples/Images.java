@@ -1,7 +1,7 @@
 package dev.jarosite.examples;
 
+import dev.jarosite.horn.internal.FileContents;
 import dev.jarosite.horn.internal.IdxFile;
-import java.io.FileInputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -104,14 +104,12 @@ final class Images {
   }
 
   private static IdxFile read(Path folder, String name, int rank) throws IOException {
-    IdxFile idx;
-    if (folder == null) {
-      String resource = "fashion-mnist/" + name + ".gz";
-      idx = IdxFile.read(resource, Images.class.getResourceAsStream(resource));
-    } else {
-      Path file = find(folder, name);
-      idx = IdxFile.read(file.toString(), new FileInputStream(file.toFile()));
-    }
+    String resource = "fashion-mnist/" + name + ".gz";
+    IdxFile idx =
+        IdxFile.read(
+            folder == null
+                ? FileContents.of(resource, Images.class.getResourceAsStream(resource))
+                : FileContents.of(find(folder, name).toString()));
     if (idx.shape.length != rank) {
       throw new IOException(idx.name + ": wanted rank " + rank + ", got rank " + idx.shape.length);
     }

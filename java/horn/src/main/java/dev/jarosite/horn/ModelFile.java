@@ -11,6 +11,8 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
+import java.nio.channels.Channels;
+import java.nio.channels.SeekableByteChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -36,9 +38,10 @@ final class ModelFile {
   }
 
   static Checkpoint read(Path file) throws IOException {
-    try (InputStream in = Files.newInputStream(file)) {
+    // A save may replace the file meanwhile, so its size must come from the open channel.
+    try (SeekableByteChannel channel = Files.newByteChannel(file)) {
       try {
-        return parse(readBody(in));
+        return parse(readBody(Channels.newInputStream(channel), channel.size()));
       } catch (EOFException e) {
         throw new IOException(file + ": damaged: its description is cut short", e);
       } catch (IOException | IllegalArgumentException e) {
@@ -60,7 +63,7 @@ final class ModelFile {
     out.write(body.array());
   }
 
-  private static byte[] readBody(InputStream in) throws IOException {
+  private static byte[] readBody(InputStream in, long fileSize) throws IOException {
     ByteBuffer header = ByteBuffer.wrap(in.readNBytes(HEADER_BYTES));
     int compared = Math.min(MAGIC.length, header.capacity());
     if (!Arrays.equals(header.array(), 0, compared, MAGIC, 0, compared)) {
@@ -75,13 +78,14 @@ final class ModelFile {
           "wanted format " + VERSION + ", got " + version + ": use a later release of Jarosite");
     }
     int length = header.getInt();
-    // This grows with what arrives, so a false length cannot exhaust the heap.
-    byte[] body = in.readNBytes(Math.max(length, 0));
-    if (body.length < length) {
-      throw new IOException("cut short: wanted " + length + " bytes of data, got " + body.length);
+    long left = fileSize - HEADER_BYTES;
+    if (left != length) {
+      String cause = left < length ? "cut short" : "damaged";
+      throw new IOException(cause + ": wanted " + length + " bytes of data, got " + left);
     }
-    if (in.read() >= 0 || header.getInt() != checksum(body)) {
-      throw new IOException("damaged: the length or the checksum does not match");
+    byte[] body = in.readNBytes(length);
+    if (header.getInt() != checksum(body)) {
+      throw new IOException("damaged: the checksum does not match");
     }
     return body;
   }

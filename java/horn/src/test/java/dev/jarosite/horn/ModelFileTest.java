@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.io.IOException;
+import java.io.RandomAccessFile;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -115,6 +116,19 @@ class ModelFileTest {
       Jobs.assertContains(at < HEADER_BYTES ? model + ": " : "damaged", refusal(flipped));
     }
     Jobs.assertContains("later release", refusal(ByteBuffer.wrap(whole).putInt(8, 2).array()));
+  }
+
+  /** The file holds more than the heap would take, all but its start in a hole. */
+  @Test
+  void refusesACutModelBeforeReadingIt() throws Exception {
+    resume(5);
+    try (RandomAccessFile file = new RandomAccessFile(model.toFile(), "rw")) {
+      file.seek(12);
+      file.writeInt(Integer.MAX_VALUE);
+      file.setLength(Integer.MAX_VALUE - 100);
+    }
+    Jobs.assertContains(
+        "cut short", assertThrows(IOException.class, () -> LayeredNeuralNetwork.load(model)));
   }
 
   /** A right checksum lets the damage reach the parser. */

@@ -2,9 +2,15 @@ package dev.jarosite.horn;
 
 import static java.nio.charset.StandardCharsets.UTF_16;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import dev.jarosite.Npy;
+import dev.jarosite.horn.internal.ExampleFormat;
+import dev.jarosite.horn.internal.FileContents;
+import dev.jarosite.horn.internal.FileSet;
+import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -14,6 +20,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Random;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Collectors;
@@ -80,15 +87,8 @@ class TrainingSetTest {
   @Test
   void readsNpyOfEitherOrder() throws Exception {
     for (boolean fortran : new boolean[] {false, true}) {
-      ByteBuffer values = ByteBuffer.allocate(48 * Double.BYTES).order(ByteOrder.nativeOrder());
-      for (int i = 0; i < 48; i++) {
-        values.putDouble(fortran ? ROWS[i % 12][i / 12] : ROWS[i / 4][i % 4]);
-      }
-      ByteArrayOutputStream file = new ByteArrayOutputStream();
-      file.write(Npy.header(new Npy.Layout(Npy.Type.FLOAT64, new long[] {12, 4}, fortran)));
-      file.write(values.array());
-      assertReads(file.toByteArray());
-      assertReads(gzip(file.toByteArray()));
+      assertReads(npy(fortran));
+      assertReads(gzip(npy(fortran)));
     }
   }
 
@@ -139,6 +139,75 @@ class TrainingSetTest {
     }
   }
 
+  @Test
+  void namesEveryCutAndFlipOfAGzippedFile() throws Exception {
+    for (byte[] contents : List.of(CLEAN.getBytes(UTF_8), npy(false))) {
+      byte[] whole = gzip(contents);
+      // No checksum covers gzip's own header, which takes 10 bytes.
+      for (int at = 10; at < whole.length; at++) {
+        assertUnreadable(Arrays.copyOf(whole, at), "cut short");
+        byte[] damaged = whole.clone();
+        damaged[at] ^= 1;
+        assertUnreadable(damaged, "gzip data");
+      }
+    }
+  }
+
+  /** The claims are of 2 GB, which the heap has no room for, and of 3.2 MB. */
+  @Test
+  void refusesAClaimBeyondTheFileBeforeAllocating() throws Exception {
+    byte[] idx = ByteBuffer.allocate(100).putInt(0x801).putInt(Integer.MAX_VALUE - 8).array();
+    assertUnreadable(idx, "cut short: wanted 2147483639 bytes of data, got 92");
+    assertUnreadable(gzip(idx), "cut short: wanted 2147483639 bytes of data, got 92");
+
+    ByteArrayOutputStream npy = new ByteArrayOutputStream();
+    npy.write(Npy.header(new Npy.Layout(Npy.Type.FLOAT64, new long[] {100_000, 4}, false)));
+    byte[] noise = new byte[8000];
+    new Random(1).nextBytes(noise);
+    npy.write(noise);
+    FileContents zipped = FileContents.of("x", new ByteArrayInputStream(gzip(npy.toByteArray())));
+    assertEquals(npy.size(), zipped.size);
+    assertUnreadable(gzip(npy.toByteArray()), "wanted 3200000 bytes of data, got 8000");
+  }
+
+  @Test
+  void doesNotTakeBinaryDataForAHeader() throws Exception {
+    byte[] npy = npy(false);
+    npy[0] = 'X';
+    assertUnreadable(npy, "got binary data");
+    assertUnreadable(("PAR1\25\4\25\0\n" + CLEAN).getBytes(UTF_8), "got binary data");
+  }
+
+  @Test
+  void namesAQuoteThatIsLeftOpen() throws Exception {
+    assertRefused("a,\"b,c,d\n" + CLEAN, ", line 1, column 2: wanted the quote to close");
+    assertRefused("1,2,3,0\n1,2,\"3,0\n" + CLEAN, ", line 2, column 3: wanted the quote to close");
+    assertReads(("a,\"b\nin 2020\",c,d\n" + CLEAN).getBytes(UTF_8));
+  }
+
+  @Test
+  void readsTheRowsOfLargeImages() throws Exception {
+    float[][] rows = Jobs.uniform(2, 150 * 150 + 1, 1);
+    StringBuilder text = new StringBuilder("a pixel's name;".repeat(150 * 150) + "target\n");
+    for (float[] row : rows) {
+      text.append(Arrays.toString(row).replaceAll("[\\[\\]]", "").replace(',', ';')).append('\n');
+    }
+    FileSet file = new FileSet(write("wide", text.toString().getBytes(UTF_8)), null);
+    ExampleFormat format = new ExampleFormat(150 * 150, 1, 1, false, false);
+    assertArrayEquals(rows, file.readAll(format).toArray());
+  }
+
+  private static byte[] npy(boolean fortran) throws IOException {
+    ByteBuffer values = ByteBuffer.allocate(48 * Double.BYTES).order(ByteOrder.nativeOrder());
+    for (int i = 0; i < 48; i++) {
+      values.putDouble(fortran ? ROWS[i % 12][i / 12] : ROWS[i / 4][i % 4]);
+    }
+    ByteArrayOutputStream file = new ByteArrayOutputStream();
+    file.write(Npy.header(new Npy.Layout(Npy.Type.FLOAT64, new long[] {12, 4}, fortran)));
+    file.write(values.array());
+    return file.toByteArray();
+  }
+
   private static String csv(Function<float[], String> line) {
     return Arrays.stream(ROWS).map(line).collect(Collectors.joining("\n", "", "\n"));
   }
@@ -166,6 +235,15 @@ class TrainingSetTest {
     HornJob got = Jobs.classifier();
     setData.accept(got);
     Jobs.assertSameWeights(Jobs.train(wanted), Jobs.train(got));
+  }
+
+  private void assertUnreadable(byte[] bytes, String cause) throws IOException {
+    String file = write("unreadable", bytes);
+    HornJob job = Jobs.classifier();
+    job.setTrainingSetPath(file);
+    IOException refusal = assertThrows(IOException.class, () -> Jobs.train(job));
+    Jobs.assertContains(file + ": ", refusal);
+    Jobs.assertContains(cause, refusal);
   }
 
   private void assertRefused(String text, String message) throws IOException {

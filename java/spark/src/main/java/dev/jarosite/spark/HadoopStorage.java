@@ -2,13 +2,12 @@ package dev.jarosite.spark;
 
 import dev.jarosite.horn.internal.ExampleFormat;
 import dev.jarosite.horn.internal.Examples;
+import dev.jarosite.horn.internal.FileContents;
 import dev.jarosite.horn.internal.FileSet;
 import dev.jarosite.horn.internal.Storage;
 import dev.jarosite.horn.internal.Table;
 import dev.jarosite.horn.internal.TableFormats;
-import java.io.BufferedInputStream;
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.Serializable;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
@@ -64,13 +63,11 @@ final class HadoopStorage implements Storage, Serializable {
   public Table open(String file) throws IOException {
     Path path = new Path(workingFolder, file);
     FileSystem system = path.getFileSystem(configuration.value());
-    try (InputStream in = new BufferedInputStream(system.open(path))) {
-      if (TableFormats.startsWith(in, TableFormats.SEQUENCE_FILE)) {
-        return SequenceTable.open(file, path, configuration.value());
-      }
-    }
     long size = system.getFileStatus(path).getLen();
-    return TableFormats.open(file, system.open(path), size);
+    FileContents contents = FileContents.of(file, size, () -> system.open(path));
+    return TableFormats.isSequenceFile(contents)
+        ? SequenceTable.open(contents, configuration.value())
+        : TableFormats.open(contents);
   }
 
   private static Examples closedWithTask(Examples examples) {

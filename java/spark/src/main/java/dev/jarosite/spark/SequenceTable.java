@@ -1,13 +1,12 @@
 package dev.jarosite.spark;
 
+import dev.jarosite.horn.internal.FileContents;
 import dev.jarosite.horn.internal.Table;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.ByteBuffer;
+import java.util.Objects;
 import org.apache.hadoop.conf.Configuration;
-import org.apache.hadoop.fs.Path;
-import org.apache.hadoop.io.DataOutputBuffer;
-import org.apache.hadoop.io.NullWritable;
-import org.apache.hadoop.io.SequenceFile;
 
 /**
  * A SequenceFile of Hama's {@code FloatVectorWritable}: a length, so many floats, and a name that
@@ -16,55 +15,46 @@ import org.apache.hadoop.io.SequenceFile;
 final class SequenceTable extends Table {
   private static final String VALUE_CLASS = "org.apache.hama.commons.io.FloatVectorWritable";
 
-  private final SequenceFile.Reader reader;
-  private final SequenceFile.ValueBytes value;
-  private final DataOutputBuffer buffer = new DataOutputBuffer();
+  private final InputStream in;
+  private final SequenceValues values;
 
-  private SequenceTable(String name, SequenceFile.Reader reader) {
+  private SequenceTable(String name, InputStream in, SequenceValues values) {
     super(name);
-    this.reader = reader;
-    this.value = reader.createValueBytes();
+    this.in = in;
+    this.values = values;
   }
 
-  static Table open(String name, Path path, Configuration configuration) throws IOException {
-    // The reader wants a class for the values, although it never makes one of a raw value.
-    Configuration reading =
-        new Configuration(configuration) {
-          @Override
-          public Class<?> getClassByName(String className) throws ClassNotFoundException {
-            return className.equals(VALUE_CLASS)
-                ? NullWritable.class
-                : super.getClassByName(className);
-          }
-        };
-    SequenceFile.Reader reader;
+  static Table open(FileContents file, Configuration configuration) throws IOException {
+    InputStream in = file.open();
     try {
-      reader = new SequenceFile.Reader(reading, SequenceFile.Reader.file(path));
+      SequenceValues values = new SequenceValues(in, file.size, configuration);
+      if (!values.valueClass.equals(VALUE_CLASS)) {
+        throw new IOException("wanted values of " + VALUE_CLASS + ", got " + values.valueClass);
+      }
+      return new SequenceTable(file.name, in, values);
     } catch (IOException | RuntimeException e) {
-      throw new IOException(name + ": not a readable SequenceFile: " + e, e);
-    }
-    if (!reader.getValueClassName().equals(VALUE_CLASS)) {
-      reader.close();
+      in.close();
       throw new IOException(
-          name + ": wanted values of " + VALUE_CLASS + ", got " + reader.getValueClassName());
+          file.name + ": cut, damaged or not a SequenceFile of Horn's: " + causeOf(e), e);
     }
-    return new SequenceTable(name, reader);
   }
 
   @Override
   protected float[] read() throws IOException {
+    byte[] value;
     try {
-      if (reader.nextRaw(buffer.reset(), value) < 0) {
-        return null;
-      }
-      value.writeUncompressedBytes(buffer.reset());
-    } catch (IOException e) {
-      throw new IOException(name() + ", " + place() + ": cut or damaged: " + e, e);
+      value = values.next();
+    } catch (IOException | RuntimeException e) {
+      // Some codecs report damage with unchecked exceptions.
+      throw new IOException(name() + ", " + place() + ": cut or damaged: " + causeOf(e), e);
     }
-    ByteBuffer bytes = ByteBuffer.wrap(buffer.getData(), 0, buffer.getLength());
+    if (value == null) {
+      return null;
+    }
+    ByteBuffer bytes = ByteBuffer.wrap(value);
     int length = bytes.remaining() < Integer.BYTES ? -1 : bytes.getInt();
-    if (length < 0 || length > bytes.remaining() / Float.BYTES) {
-      throw error(0, "wanted a vector, got a damaged record of " + buffer.getLength() + " bytes");
+    if (length < 0 || !isName(bytes, Integer.BYTES + (long) length * Float.BYTES)) {
+      throw error(0, "wanted a vector, got a damaged record of " + value.length + " bytes");
     }
     float[] row = new float[length];
     bytes.asFloatBuffer().get(row);
@@ -73,6 +63,21 @@ final class SequenceTable extends Table {
 
   @Override
   public void close() throws IOException {
-    reader.close();
+    in.close();
+  }
+
+  /** Returns whether a value ends, from a position on, with false or with true and a name. */
+  private static boolean isName(ByteBuffer value, long start) {
+    long left = value.limit() - start;
+    if (left < 1 + Character.BYTES) {
+      return left == 1 && value.get((int) start) == 0;
+    }
+    return value.get((int) start) != 0
+        && value.getChar((int) start + 1) == left - 1 - Character.BYTES;
+  }
+
+  /** A stream that ends too soon gives no message. */
+  private static String causeOf(Exception e) {
+    return Objects.requireNonNullElse(e.getMessage(), "it is cut short");
   }
 }

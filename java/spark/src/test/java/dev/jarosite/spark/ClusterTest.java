@@ -1,8 +1,8 @@
 package dev.jarosite.spark;
 
-import static dev.jarosite.spark.Fixtures.assertSameWeights;
-import static dev.jarosite.spark.Fixtures.classifier;
-import static dev.jarosite.spark.Fixtures.train;
+import static dev.jarosite.horn.Jobs.assertSameWeights;
+import static dev.jarosite.horn.Jobs.train;
+import static dev.jarosite.spark.SparkJobs.classifier;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -41,7 +41,7 @@ class ClusterTest {
   @BeforeAll
   static void start() {
     SparkConf configuration =
-        Fixtures.configuration("local-cluster[2,1,640]")
+        SparkJobs.configuration("local-cluster[2,1,640]")
             .set("spark.executor.memory", "640m")
             .set("spark.executor.extraClassPath", System.getProperty("jarosite.spark.classpath"))
             .set("spark.executor.extraJavaOptions", "-XX:TieredStopAtLevel=1")
@@ -104,7 +104,7 @@ class ClusterTest {
 
   private static HornJob longJob(HornJob job) {
     classifier(job, 4, 4).setMaxIteration(20);
-    job.setTrainingSet(Fixtures.rows(200, 4));
+    job.setTrainingSet(SparkJobs.rows(200, 4));
     return job;
   }
 

@@ -7,15 +7,21 @@ import java.io.DataOutput;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Map;
+import java.util.TreeMap;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.io.LongWritable;
 import org.apache.hadoop.io.SequenceFile;
 import org.apache.hadoop.io.SequenceFile.Writer;
+import org.apache.hadoop.io.Text;
 import org.apache.hadoop.io.Writable;
+import org.apache.hadoop.io.compress.CompressionCodec;
+import org.apache.hadoop.util.ReflectionUtils;
 
 /** Has Hadoop write Horn's training files, while Hama's class stays off the class path. */
 final class HamaVectors implements Writable {
   private static final String HAMA_CLASS = "org.apache.hama.commons.io.FloatVectorWritable";
+  private static final Map<Text, Text> METADATA = Map.of(new Text("source"), new Text("a test"));
 
   private final float[] values;
 
@@ -23,16 +29,22 @@ final class HamaVectors implements Writable {
     this.values = values;
   }
 
-  static void write(Path file, SequenceFile.CompressionType compression, float[][] rows)
+  static void write(
+      Path file,
+      SequenceFile.CompressionType compression,
+      Class<? extends CompressionCodec> codec,
+      float[][] rows)
       throws IOException {
+    Configuration configuration = new Configuration();
     Path draft = file.resolveSibling("draft");
     try (Writer writer =
         SequenceFile.createWriter(
-            new Configuration(),
+            configuration,
             Writer.file(new org.apache.hadoop.fs.Path(draft.toUri())),
             Writer.keyClass(LongWritable.class),
             Writer.valueClass(HamaVectors.class),
-            Writer.compression(compression))) {
+            Writer.metadata(new SequenceFile.Metadata(new TreeMap<>(METADATA))),
+            Writer.compression(compression, ReflectionUtils.newInstance(codec, configuration)))) {
       for (float[] row : rows) {
         writer.append(new LongWritable(), new HamaVectors(row));
       }

@@ -73,7 +73,7 @@ class Nd4jOnSparkTest {
   @CsvSource({"false, Direct", "false, Export", "true, Direct"})
   void parameterAveragingLearns(boolean kryo, RDDTrainingApproach approach, @TempDir Path folder) {
     List<DataSet> examples = new ArrayList<>();
-    for (float[] row : Fixtures.rows(256, 2)) {
+    for (float[] row : SparkJobs.rows(256, 2)) {
       float above = row[0] > row[1] ? 1 : 0;
       examples.add(
           new DataSet(
@@ -180,7 +180,7 @@ class Nd4jOnSparkTest {
   }
 
   private static JavaSparkContext start(String master, boolean kryo) {
-    SparkConf configuration = Fixtures.configuration(master);
+    SparkConf configuration = SparkJobs.configuration(master);
     if (kryo) {
       configuration
           .set("spark.serializer", "org.apache.spark.serializer.KryoSerializer")

@@ -1,8 +1,8 @@
 package dev.jarosite.spark;
 
-import static dev.jarosite.spark.Fixtures.assertSameWeights;
-import static dev.jarosite.spark.Fixtures.classifier;
-import static dev.jarosite.spark.Fixtures.train;
+import static dev.jarosite.horn.Jobs.assertSameWeights;
+import static dev.jarosite.horn.Jobs.train;
+import static dev.jarosite.spark.SparkJobs.classifier;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
@@ -23,6 +23,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.function.Consumer;
 import org.apache.hadoop.io.SequenceFile.CompressionType;
+import org.apache.hadoop.io.compress.DefaultCodec;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.ml.linalg.SQLDataTypes;
 import org.apache.spark.ml.linalg.Vectors;
@@ -41,7 +42,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Runs under Kryo, as {@link ClusterTest} has Java's serializer. */
 class SparkHornJobTest {
-  private static final float[][] ROWS = Fixtures.rows(300, 4);
+  private static final float[][] ROWS = SparkJobs.rows(300, 4);
   private static SparkSession session;
   private static JavaSparkContext spark;
 
@@ -53,7 +54,7 @@ class SparkHornJobTest {
   static void start() {
     session =
         SparkSession.builder()
-            .config(Fixtures.configuration("local[2]"))
+            .config(SparkJobs.configuration("local[2]"))
             .config("spark.serializer", "org.apache.spark.serializer.KryoSerializer")
             .getOrCreate();
     spark = JavaSparkContext.fromSparkContext(session.sparkContext());
@@ -98,7 +99,7 @@ class SparkHornJobTest {
   @EnumSource(CompressionType.class)
   void readsHornsSequenceFiles(CompressionType compression) throws Exception {
     Path file = folder.resolve("vectors.seq");
-    HamaVectors.write(file, compression, ROWS);
+    HamaVectors.write(file, compression, DefaultCodec.class, ROWS);
     assertTrainsAsThreads(job -> job.setTrainingSetPath(file.toString()));
   }
 

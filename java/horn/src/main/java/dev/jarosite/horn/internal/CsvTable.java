@@ -3,6 +3,7 @@ package dev.jarosite.horn.internal;
 import de.siegmar.fastcsv.reader.CsvParseException;
 import de.siegmar.fastcsv.reader.CsvReader;
 import de.siegmar.fastcsv.reader.CsvRecord;
+import de.siegmar.fastcsv.reader.CsvRecordHandler;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -15,7 +16,15 @@ final class CsvTable extends Table {
   /** On a tie the earlier wins, as {@code 1,5;2,5} has two numbers either way. */
   private static final char[] SEPARATORS = {';', '\t', ',', ' '};
 
-  private static final int SAMPLE_BYTES = 1 << 16;
+  /** Enough to get past a header that names some tens of thousands of columns. */
+  private static final int SAMPLE_BYTES = 1 << 20;
+
+  private static final int SAMPLE_RECORDS = 1000;
+
+  /** A stray quote takes in the rest of the file, which must not exhaust the heap first. */
+  private static final int LONGEST_CELL = 2 * SAMPLE_BYTES;
+
+  private static final String OPEN_QUOTE = "wanted the quote to close on this line";
   private static final int MOST_QUOTED = 40;
 
   private final char separator;
@@ -29,13 +38,12 @@ final class CsvTable extends Table {
 
   private boolean sawComma;
 
-  /** Takes a stream that supports marks. */
-  CsvTable(String name, InputStream in) throws IOException {
-    super(name);
-    in.mark(SAMPLE_BYTES);
-    separator = separatorOf(in.readNBytes(SAMPLE_BYTES));
-    in.reset();
-    reader = open(in, separator);
+  CsvTable(FileContents file) throws IOException {
+    super(file.name);
+    try (InputStream in = file.open()) {
+      separator = separatorOf(in.readNBytes(SAMPLE_BYTES));
+    }
+    reader = open(file.open(), separator);
     records = reader.iterator();
   }
 
@@ -47,7 +55,9 @@ final class CsvTable extends Table {
         line = record.getStartingLineNumber();
         List<String> cells = withoutTrailingBlanks(record.getFields());
         pastHeader = pastHeader || countNumbers(cells, separator) > 0;
-        if (pastHeader && !cells.isEmpty()) {
+        if (!pastHeader) {
+          checkHeader(cells);
+        } else if (!cells.isEmpty()) {
           return parse(cells);
         }
       }
@@ -71,13 +81,33 @@ final class CsvTable extends Table {
     reader.close();
   }
 
+  /** A header is skipped, so it must not be what a damaged or unknown file looks like. */
+  private void checkHeader(List<String> cells) throws IOException {
+    for (int column = 0; column < cells.size(); column++) {
+      String cell = cells.get(column);
+      if (cell.chars().anyMatch(c -> c < '\t')) {
+        throw new IOException(
+            name() + ": wanted CSV, IDX or .npy, got binary data that is damaged or none of them");
+      }
+      if (cell.lines().skip(1).anyMatch(this::isRowOfNumbers)) {
+        throw error(column, OPEN_QUOTE);
+      }
+    }
+  }
+
+  private boolean isRowOfNumbers(String text) {
+    List<String> cells = List.of(text.split(String.valueOf(separator)));
+    return cells.size() > 1 && countNumbers(cells, separator) == cells.size();
+  }
+
   private float[] parse(List<String> cells) {
     float[] row = new float[cells.size()];
     for (int column = 0; column < row.length; column++) {
       String cell = cells.get(column);
       row[column] = number(cell, separator);
       if (Float.isNaN(row[column])) {
-        throw error(column, "wanted a number, got " + quoted(cell));
+        boolean spansLines = cell.lines().count() > 1;
+        throw error(column, spansLines ? OPEN_QUOTE : "wanted a number, got " + quoted(cell));
       }
       sawPoint |= cell.indexOf('.') >= 0;
       sawComma |= cell.indexOf(',') >= 0;
@@ -90,7 +120,11 @@ final class CsvTable extends Table {
   }
 
   private static CsvReader<CsvRecord> open(InputStream in, char separator) {
-    return CsvReader.builder().fieldSeparator(separator).detectBomHeader(true).ofCsvRecord(in);
+    return CsvReader.builder()
+        .fieldSeparator(separator)
+        .detectBomHeader(true)
+        .maxBufferSize(LONGEST_CELL)
+        .build(CsvRecordHandler.builder().maxFields(Integer.MAX_VALUE).build(), in);
   }
 
   /** Returns the separator that parts the most numbers. */
@@ -98,10 +132,12 @@ final class CsvTable extends Table {
     char best = ',';
     long most = 0;
     for (char separator : SEPARATORS) {
-      long numbers = 0;
-      for (CsvRecord record : open(new ByteArrayInputStream(sample), separator)) {
-        numbers += record.getFieldCount() > 1 ? countNumbers(record.getFields(), separator) : 0;
-      }
+      long numbers =
+          open(new ByteArrayInputStream(sample), separator).stream()
+              .limit(SAMPLE_RECORDS)
+              .filter(record -> record.getFieldCount() > 1)
+              .mapToLong(record -> countNumbers(record.getFields(), separator))
+              .sum();
       if (numbers > most) {
         best = separator;
         most = numbers;

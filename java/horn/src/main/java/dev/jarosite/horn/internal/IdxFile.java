@@ -1,17 +1,12 @@
 package dev.jarosite.horn.internal;
 
-import java.io.BufferedInputStream;
 import java.io.DataInputStream;
 import java.io.EOFException;
 import java.io.IOException;
-import java.io.InputStream;
 import java.util.Arrays;
-import java.util.zip.GZIPInputStream;
-import java.util.zip.ZipException;
 
 /** A file of unsigned bytes in the IDX format of MNIST. */
 public final class IdxFile {
-  private static final int GZIP_MAGIC = 0x1F8B;
   private static final int UNSIGNED_BYTES = 0x08;
   private static final int MAX_BYTES = Integer.MAX_VALUE - 8;
 
@@ -25,39 +20,24 @@ public final class IdxFile {
     this.bytes = bytes;
   }
 
-  /** Reads and closes a stream, gzipped or not. Every failure starts with {@code name}. */
-  public static IdxFile read(String name, InputStream source) throws IOException {
-    try (source;
-        DataInputStream in = new DataInputStream(unzipped(source))) {
+  /** Reads a file, whose name starts every failure. */
+  public static IdxFile read(FileContents file) throws IOException {
+    try (DataInputStream in = new DataInputStream(file.open())) {
       int[] shape = readShape(in);
       int wanted = byteCount(shape);
-      // This grows with what arrives, so a false header cannot exhaust the heap.
-      byte[] bytes = in.readNBytes(wanted);
-      if (bytes.length < wanted) {
-        throw new IOException(
-            "cut short: wanted " + wanted + " bytes of data, got " + bytes.length);
+      long left = file.size - Integer.BYTES * (1L + shape.length);
+      if (left != wanted) {
+        String cause = left < wanted ? "cut short" : "damaged";
+        throw new IOException(cause + ": wanted " + wanted + " bytes of data, got " + left);
       }
-      // Reading to the end also checks gzip's checksum.
-      if (in.read() >= 0) {
-        throw new IOException("wanted " + wanted + " bytes of data, got more");
-      }
-      return new IdxFile(name, shape, bytes);
+      byte[] bytes = new byte[wanted];
+      in.readFully(bytes);
+      return new IdxFile(file.name, shape, bytes);
     } catch (EOFException e) {
-      throw new IOException(name + ": cut short", e);
-    } catch (ZipException e) {
-      throw new IOException(name + ": damaged gzip data: " + e.getMessage(), e);
+      throw new IOException(file.name + ": cut short", e);
     } catch (IOException e) {
-      throw new IOException(name + ": " + e.getMessage(), e);
+      throw new IOException(file.name + ": " + e.getMessage(), e);
     }
-  }
-
-  /** Returns a stream of the contents, which are those of the source unless it is gzipped. */
-  static InputStream unzipped(InputStream source) throws IOException {
-    InputStream in = new BufferedInputStream(source);
-    in.mark(2);
-    int start = (in.read() << 8) | in.read();
-    in.reset();
-    return start == GZIP_MAGIC ? new GZIPInputStream(in) : in;
   }
 
   private static int[] readShape(DataInputStream in) throws IOException {

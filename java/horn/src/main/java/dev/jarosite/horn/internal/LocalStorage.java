@@ -1,6 +1,5 @@
 package dev.jarosite.horn.internal;
 
-import java.io.FileInputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -25,6 +24,6 @@ final class LocalStorage implements Storage {
 
   @Override
   public Table open(String file) throws IOException {
-    return TableFormats.open(file, new FileInputStream(file), Files.size(Path.of(file)));
+    return TableFormats.open(FileContents.of(file));
   }
 }

@@ -22,10 +22,10 @@ final class NpyTable extends Table {
     this.rows = floats.shape()[0];
   }
 
-  /** Reads and closes a stream of at most {@code size} bytes. */
-  static Table read(String name, InputStream in, long size) throws IOException {
-    try (in) {
-      Stored stored = Npy.read(name, in, size, layout -> new Stored(name, layout));
+  static Table read(FileContents file) throws IOException {
+    String name = file.name;
+    try (InputStream in = file.open()) {
+      Stored stored = Npy.read(name, in, file.size, layout -> new Stored(name, layout));
       try {
         return new NpyTable(name, stored.toFloats());
       } finally {

@@ -1,19 +1,12 @@
 package dev.jarosite.spark;
 
-import static org.junit.jupiter.api.Assertions.assertArrayEquals;
-
-import dev.jarosite.horn.CrossEntropy;
-import dev.jarosite.horn.DropoutNeuron;
 import dev.jarosite.horn.HornJob;
-import dev.jarosite.horn.LayeredNeuralNetwork;
-import dev.jarosite.horn.SoftMax;
-import dev.jarosite.horn.StandardNeuron;
-import dev.jarosite.horn.Tanh;
+import dev.jarosite.horn.Jobs;
 import org.apache.spark.SparkConf;
 
 /** Spark on loopback, and a job that is the same wherever it runs. */
-final class Fixtures {
-  private Fixtures() {}
+final class SparkJobs {
+  private SparkJobs() {}
 
   static SparkConf configuration(String master) {
     return new SparkConf()
@@ -25,13 +18,7 @@ final class Fixtures {
 
   /** Describes a classifier into 3 classes, with dropout, momentum, decay and local steps. */
   static <J extends HornJob> J classifier(J job, int features, int workers) {
-    job.inputLayer(features, 0.9f);
-    job.addLayer(8, Tanh.class, DropoutNeuron.class);
-    job.outputLayer(3, SoftMax.class, StandardNeuron.class);
-    job.setCostFunction(CrossEntropy.class);
-    job.setLearningRate(0.1);
-    job.setMomentumWeight(0.5);
-    job.setRegularizationWeight(0.001);
+    Jobs.classifier(job, features);
     job.setLocalSteps(2);
     job.setMaxIteration(3);
     job.setSeed(5);
@@ -49,16 +36,5 @@ final class Fixtures {
       rows[row][features] = row % 3;
     }
     return rows;
-  }
-
-  static LayeredNeuralNetwork train(HornJob job) throws Exception {
-    job.waitForCompletion(false);
-    return job.getNeuralNetwork();
-  }
-
-  static void assertSameWeights(LayeredNeuralNetwork wanted, LayeredNeuralNetwork got) {
-    for (int layer = 0; layer < wanted.getLayerCount() - 1; layer++) {
-      assertArrayEquals(wanted.getWeightsByLayer(layer), got.getWeightsByLayer(layer));
-    }
   }
 }

@@ -5,14 +5,18 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.util.Random;
 
-/** Small jobs and data for the tests. */
-final class Jobs {
+/** Small jobs and data, for the tests of this module and of Spark's. */
+public final class Jobs {
   private Jobs() {}
 
   /** A classifier of 3 features and 3 classes, with every source of randomness and no data. */
   static HornJob classifier() {
-    HornJob job = new HornJob();
-    job.inputLayer(3, 0.9f);
+    return classifier(new HornJob(), 3);
+  }
+
+  /** Describes that classifier in any job, for any number of features. */
+  public static <J extends HornJob> J classifier(J job, int features) {
+    job.inputLayer(features, 0.9f);
     job.addLayer(8, Tanh.class, DropoutNeuron.class);
     job.outputLayer(3, SoftMax.class, StandardNeuron.class);
     job.setCostFunction(CrossEntropy.class);
@@ -24,7 +28,7 @@ final class Jobs {
     return job;
   }
 
-  /** Rows for {@link #classifier}: three quarters, and then the place of the largest. */
+  /** Rows for {@link #classifier()}: three quarters, and then the place of the largest. */
   static float[][] rows(int count) {
     Random random = new Random(1);
     float[][] rows = new float[count][4];
@@ -48,7 +52,7 @@ final class Jobs {
     return rows;
   }
 
-  static LayeredNeuralNetwork train(HornJob job) throws Exception {
+  public static LayeredNeuralNetwork train(HornJob job) throws Exception {
     assertTrue(job.waitForCompletion(false));
     return job.getNeuralNetwork();
   }
@@ -61,7 +65,7 @@ final class Jobs {
     return weights;
   }
 
-  static void assertSameWeights(LayeredNeuralNetwork wanted, LayeredNeuralNetwork got) {
+  public static void assertSameWeights(LayeredNeuralNetwork wanted, LayeredNeuralNetwork got) {
     assertArrayEquals(weights(wanted), weights(got));
   }
 
