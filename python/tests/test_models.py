@@ -1,4 +1,6 @@
 import functools
+import re
+import struct
 import zipfile
 
 import numpy as np
@@ -6,6 +8,7 @@ import pytest
 
 import jarosite
 from graph_files import WEIGHTS, X, Y, node, save_frozen, save_keras, save_nodes, save_samediff
+from jarosite.java import DataType, Nd4j, SameDiff, autoclass
 
 FORMATS = {
     "frozen": (save_frozen, jarosite.load_graph),
@@ -66,6 +69,48 @@ def test_a_file_that_is_cut_or_missing_is_named(save, load, tmp_path):
             load(path)
     with pytest.raises(FileNotFoundError):
         load(tmp_path / "absent")
+
+
+def test_a_keras_file_that_crashes_the_hdf5_library_is_named(tmp_path):
+    whole = save_keras(tmp_path / "model").read_bytes()
+    # A string is stored as the address of a heap, and an index that the library does not check.
+    heap = struct.pack("<Q", whole.index(b"GCOL"))
+    damaged = re.sub(re.escape(heap) + b"(?s:.{4})", lambda _: heap + b"\0\0\0\x7f", whole)
+    (tmp_path / "model").write_bytes(damaged)
+    with pytest.raises(ValueError, match=r"model: cannot be read as .* damaged"):
+        jarosite.load_keras(tmp_path / "model")
+
+
+def test_a_keras_file_with_a_damaged_configuration_is_named(tmp_path):
+    path = save_keras(tmp_path / "model")
+    path.write_bytes(path.read_bytes().replace(b'"layers": [', b'"layers": ?'))
+    with pytest.raises(ValueError, match="model_config is not JSON"):
+        jarosite.load_keras(path)
+
+
+def test_no_length_in_a_samediff_file_is_taken_on_trust(tmp_path):
+    path = save_samediff(tmp_path / "model")
+    whole = path.read_bytes()
+    causes = []
+    for at in range(0, len(whole), 4):
+        path.write_bytes(whole[:at] + struct.pack("<i", 2**31 - 9) + whole[at + 4 :])
+        try:
+            jarosite.load_samediff(path)
+        except ValueError as error:
+            causes.append(str(error))
+    assert all("damaged" in cause for cause in causes)
+    assert any(f"its {len(whole)} bytes claim {2**31 - 9} elements" in cause for cause in causes)
+
+
+def test_a_samediff_file_may_hold_strings_empty_arrays_and_properties(tmp_path):
+    graph = SameDiff.create()
+    graph.constant("words", Nd4j.scalar("a word"))
+    graph.constant("nothing", jarosite.array(np.ones((0, 100_000))).java)
+    x = graph.placeHolder("x", DataType.FLOAT, -1, 3)
+    graph.concat("y", 1, x, graph.cumsum(x, False, True, 1))
+    graph.save(autoclass("java.io.File")(str(tmp_path / "model")), True)
+    wanted = np.hstack([X, X[:, ::-1].cumsum(1)[:, ::-1]])
+    np.testing.assert_array_equal(jarosite.load_samediff(tmp_path / "model")(X), wanted)
 
 
 @pytest.mark.parametrize("dtype", ["bool", "uint8", "int32", "int64"])

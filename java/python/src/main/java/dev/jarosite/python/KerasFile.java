@@ -25,13 +25,24 @@ public final class KerasFile extends Model {
   /** Reads a file. */
   public static Model load(String file)
       throws IOException,
+          InterruptedException,
           InvalidKerasConfigurationException,
           UnsupportedKerasConfigurationException {
-    return new KerasFile(
-        isSequential(file)
-            ? KerasModelImport.importKerasSequentialModelAndWeights(file, false)
-                .toComputationGraph()
-            : KerasModelImport.importKerasModelAndWeights(file, false));
+    KerasRehearsal.check(file);
+    try {
+      return new KerasFile(importNetwork(file));
+    } catch (RuntimeException e) {
+      throw new IOException("it is damaged, or holds what DL4J cannot import: " + e, e);
+    }
+  }
+
+  static ComputationGraph importNetwork(String file)
+      throws IOException,
+          InvalidKerasConfigurationException,
+          UnsupportedKerasConfigurationException {
+    return isSequential(file)
+        ? KerasModelImport.importKerasSequentialModelAndWeights(file, false).toComputationGraph()
+        : KerasModelImport.importKerasModelAndWeights(file, false);
   }
 
   @Override
@@ -63,16 +74,22 @@ public final class KerasFile extends Model {
         .collect(Collectors.toList());
   }
 
-  private static boolean isSequential(String file)
-      throws IOException,
-          InvalidKerasConfigurationException,
-          UnsupportedKerasConfigurationException {
+  private static boolean isSequential(String file) throws IOException {
     try (Hdf5Archive archive = open(file)) {
       if (!archive.hasAttribute(CONFIGURATION)) {
-        throw new IllegalArgumentException("wanted a whole model, got a file of weights alone");
+        throw new IOException("wanted a whole model, got a file of weights alone");
       }
-      String json = archive.readAttributeAsJson(CONFIGURATION);
+      String json = configuration(archive);
       return "Sequential".equals(KerasModelUtils.parseJsonString(json).get("class_name"));
+    }
+  }
+
+  /** DL4J reads it into ever larger buffers until it parses, which damaged text never does. */
+  private static String configuration(Hdf5Archive archive) throws IOException {
+    try {
+      return archive.readAttributeAsJson(CONFIGURATION);
+    } catch (UnsupportedKerasConfigurationException | OutOfMemoryError e) {
+      throw new IOException("it is damaged: its " + CONFIGURATION + " is not JSON", e);
     }
   }
 

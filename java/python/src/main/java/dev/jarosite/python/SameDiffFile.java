@@ -1,13 +1,16 @@
 package dev.jarosite.python;
 
-import java.io.File;
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import org.nd4j.autodiff.samediff.SameDiff;
 import org.nd4j.autodiff.samediff.VariableType;
 import org.nd4j.autodiff.samediff.internal.Variable;
+import org.nd4j.graph.FlatGraph;
 import org.nd4j.linalg.api.ndarray.INDArray;
 
 /** A graph that {@link SameDiff#save} wrote. */
@@ -20,10 +23,14 @@ public final class SameDiffFile extends Model {
 
   /** Reads a file. */
   public static Model load(String file) throws IOException {
+    ByteBuffer bytes = ByteBuffer.wrap(Files.readAllBytes(Path.of(file)));
     try {
-      return new SameDiffFile(SameDiff.fromFlatFile(new File(file), false));
+      new FlatClaims(bytes.capacity()).check(FlatGraph.getRootAsFlatGraph(bytes));
+      return new SameDiffFile(SameDiff.fromFlatBuffers(bytes, false));
     } catch (IndexOutOfBoundsException e) {
-      throw new IOException("it is cut, damaged or of another format", e);
+      throw new IOException(FlatClaims.UNREADABLE, e);
+    } catch (RuntimeException e) {
+      throw new IOException("it is damaged, or holds what ND4J cannot load: " + e, e);
     }
   }
 
