@@ -6,7 +6,9 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.jarosite.op.Ops;
+import java.util.List;
 import java.util.Random;
+import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.function.Executable;
@@ -108,6 +110,38 @@ class GraphTest {
       loaded.importGraphDef(graph.toGraphDef());
       Session.Runner runner = second.runner().feed("one", Tensors.create(1));
       assertEquals(100_000, runner.fetch(sum.op().name()).run().get(0).intValue());
+    }
+  }
+
+  /** Recursion over so many nodes would overflow this stack, which in native code ends the JVM. */
+  @Test
+  @Timeout(180)
+  void gradientsConstantsAndControlInputsChainOnASmallStack() throws Exception {
+    Output<Float> x = ops.placeholder(Float.class, Shape.scalar());
+    FutureTask<List<Tensor<?>>> chains =
+        new FutureTask<>(
+            () -> {
+              Output<Float> fed = x;
+              Output<Float> folded = ops.constant(2f);
+              Operation control = ops.builder("NoOp").build();
+              for (int i = 0; i < 10_001; i++) {
+                fed = ops.neg(fed);
+                folded = ops.neg(folded);
+                control = ops.builder("NoOp").addControlInput(control).build();
+              }
+              Output<?> slope = graph.addGradients(fed, new Output<?>[] {x})[0];
+              Session.Runner runner = session.runner().feed(x, Tensors.create(3f));
+              return runner.fetch(slope).fetch(folded).addTarget(control).run();
+            });
+    new Thread(null, chains, "small stack", 256 << 10).start();
+    assertEquals(-1, chains.get().get(0).floatValue());
+    assertEquals(-2, chains.get().get(1).floatValue());
+  }
+
+  @Test
+  void namesTheShapeOfAConstantThatIsTooLarge() {
+    for (long size : new long[] {-1, 1L << 29, 1L << 62}) {
+      assertInvalid("[" + size + ", 2]", () -> ops.filled(1f, size, 2));
     }
   }
 

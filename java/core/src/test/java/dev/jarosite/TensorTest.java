@@ -1,5 +1,6 @@
 package dev.jarosite;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
@@ -11,9 +12,13 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.nio.FloatBuffer;
+import java.nio.IntBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 class TensorTest {
@@ -27,6 +32,33 @@ class TensorTest {
     assertThrows(IllegalStateException.class, scalar::floatValue);
     assertThrows(IllegalStateException.class, () -> large.copyTo(new float[1000]));
     assertThrows(IllegalStateException.class, () -> large.writeTo(FloatBuffer.allocate(1000)));
+  }
+
+  /** Memory of this size goes back to the system, so reading it once freed would end the JVM. */
+  @Test
+  @Timeout(60)
+  void aCopyThatRacesWithCloseIsRightOrRefused() {
+    int[][] sevens = new int[4][1 << 19];
+    Arrays.stream(sevens).forEach(row -> Arrays.fill(row, 7));
+    for (int round = 0; round < 40; round++) {
+      Tensor<Integer> tensor = Tensors.create(sevens);
+      boolean toArrays = round % 2 == 0;
+      IntBuffer buffer = IntBuffer.allocate(tensor.numElements());
+      int[][] arrays = new int[sevens.length][sevens[0].length];
+      CompletableFuture.delayedExecutor(round, MILLISECONDS).execute(tensor::close);
+      assertThrows(
+          IllegalStateException.class,
+          () -> {
+            while (!Thread.interrupted()) {
+              if (toArrays) {
+                assertEquals(7, tensor.copyTo(arrays)[3][sevens[0].length - 1]);
+              } else {
+                tensor.writeTo(buffer.clear());
+                assertEquals(7, buffer.get(buffer.limit() - 1));
+              }
+            }
+          });
+    }
   }
 
   @Test

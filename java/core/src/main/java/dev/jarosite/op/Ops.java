@@ -7,6 +7,7 @@ import dev.jarosite.OperationBuilder;
 import dev.jarosite.Output;
 import dev.jarosite.Shape;
 import dev.jarosite.Tensor;
+import dev.jarosite.internal.DenseArray;
 import java.nio.ByteBuffer;
 import java.nio.IntBuffer;
 import java.nio.LongBuffer;
@@ -103,8 +104,12 @@ public final class Ops {
     @SuppressWarnings("unchecked") // The classes that a tensor takes are final.
     Class<T> type = (Class<T>) value.getClass();
     try (Tensor<T> element = Tensor.create(value, type)) {
-      long bytes = Arrays.stream(shape).reduce(element.numBytes(), Math::multiplyExact);
-      ByteBuffer data = ByteBuffer.allocate(Math.toIntExact(bytes));
+      long bytes = DenseArray.count(shape) * element.numBytes();
+      if (bytes > Integer.MAX_VALUE) {
+        throw new IllegalArgumentException(
+            "wanted a constant of under 2 GiB, got shape " + Arrays.toString(shape));
+      }
+      ByteBuffer data = ByteBuffer.allocate((int) bytes);
       if (data.hasRemaining()) {
         element.writeTo(data);
       }
