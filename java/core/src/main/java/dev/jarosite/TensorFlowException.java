@@ -4,7 +4,8 @@ package dev.jarosite;
 public final class TensorFlowException extends RuntimeException {
   private static final long serialVersionUID = 1L;
 
-  public TensorFlowException(String message) {
+  /** Only the engine throws one. */
+  TensorFlowException(String message) {
     super(message);
   }
 }
