@@ -19,8 +19,9 @@ import org.junit.jupiter.api.io.TempDir;
 /** Runs the Java blocks of {@code docs/graphs.md} as one program, which must print its text. */
 class GraphGuideTest {
   private static final String PROGRAM =
-      "import dev.jarosite.*; import dev.jarosite.op.*; import java.nio.file.*; import java.util.*;"
-          + " public class Guide { public static void run(Path folder, java.io.PrintStream out)"
+      "import dev.jarosite.*; import dev.jarosite.op.*; import java.io.*; import java.nio.*;"
+          + " import java.nio.file.*; import java.util.*;"
+          + " public class Guide { public static void run(Path folder, PrintStream out)"
           + " throws Exception { %s } }";
 
   @Test
