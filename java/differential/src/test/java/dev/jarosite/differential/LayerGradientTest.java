@@ -42,7 +42,7 @@ class LayerGradientTest {
         .map(spec -> dynamicTest(spec.name, () -> assertTrue(passes(spec), spec.name)));
   }
 
-  static boolean passes(Networks.Network spec) {
+  static boolean passes(Network spec) {
     MultiLayerNetwork network = spec.build(DataType.DOUBLE, new NoOp());
     DataSet data = spec.data(new Inputs(Layout.C), network);
     // These are running averages, whose "gradients" are their updates.

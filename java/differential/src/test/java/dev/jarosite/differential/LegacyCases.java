@@ -10,24 +10,20 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.function.BinaryOperator;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 import org.nd4j.linalg.api.buffer.DataType;
-import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.api.ops.impl.broadcast.bool.BroadcastEqualTo;
 import org.nd4j.linalg.api.ops.impl.transforms.pairwise.bool.And;
 import org.nd4j.linalg.api.ops.impl.transforms.strict.Stabilize;
 import org.nd4j.linalg.indexing.conditions.Condition;
 import org.nd4j.linalg.indexing.conditions.Conditions;
-import org.nd4j.linalg.ops.transforms.Transforms;
 
 /** Every legacy op class but the random ones, in each type that it takes. */
 final class LegacyCases {
   /** Few distinct values, zero among them, so that comparisons come out both ways. */
-  private static final String TIES = "[3,4]=0,1,2,1,1,1,0,2,2,0,1,1";
+  static final String TIES = "[3,4]=0,1,2,1,1,1,0,2,2,0,1,1";
 
-  private static final String OTHER_TIES = "[3,4]=0,2,2,0,1,0,1,2,1,0,2,1";
+  static final String OTHER_TIES = "[3,4]=0,2,2,0,1,0,1,2,1,0,2,1";
   private static final String SPECIALS = "[2,3]=1,nan,inf,-inf,0,-2";
   private static final int[][] AXES = {{}, {0}, {1}, {-1}, {0, 2}};
   private static final List<String> WIDE = List.of("f32", "f64");
@@ -52,8 +48,7 @@ final class LegacyCases {
     table.reductions();
     table.conditions();
     table.classlessComparisons();
-    table.misnumbered();
-    table.miscomputed();
+    table.cases.addAll(LegacyCorrections.all());
     return table.cases;
   }
 
@@ -63,13 +58,12 @@ final class LegacyCases {
     add(
         strict,
         "Tanh SoftPlus HardSigmoid ATan Exp Sinh RationalTanh Erf Mish Sin RectifiedTanh SoftSign"
-            + " Swish Erfc SELU Cosh GELU LogSigmoid Expm1 Rint Sigmoid HardTanh Cos"
-            + " ASinh",
+            + " Swish Erfc SELU Cosh GELU LogSigmoid Expm1 Rint Sigmoid HardTanh Cos ASinh",
         FLOATS,
         unary("[5,7]"));
     add(
         strict,
-        "GELUDerivative MishDerivative TanhDerivative SigmoidDerivative" + " SwishDerivative",
+        "GELUDerivative MishDerivative TanhDerivative SigmoidDerivative SwishDerivative",
         WIDE,
         unary("[5,7]"));
     add(strict, "ACos ASin ATanh Tan TanDerivative Log1p", FLOATS, unary("[5,7]~-0.9..0.9"));
@@ -431,75 +425,6 @@ final class LegacyCases {
 
   private void addIfInEngine(String row, Case.Body call) {
     cases.add(Case.same(row, call).onlyIf(() -> OpTable.named(row).exists()));
-  }
-
-  /** Stock runs another function than these classes name, so their definitions stand in. */
-  private void misnumbered() {
-    String pairwise = "impl.transforms.pairwise.";
-    addDefined(pairwise + "RelativeError", "f32", LegacyCases::relativeError);
-    addDefined(
-        pairwise + "BinaryRelativeError",
-        "f32",
-        (x, y) -> relativeError(x, y).gt(0.5).castTo(x.dataType()),
-        0.5);
-    addDefined(
-        pairwise + "BinaryMinimalRelativeError",
-        "f32",
-        (x, y) ->
-            Transforms.and(relativeError(x, y).gt(0.25), Transforms.abs(x.sub(y)).gte(1.5))
-                .castTo(x.dataType()),
-        0.25,
-        1.5);
-    addDefined(
-        "impl.transforms.bool.MatchConditionTransform",
-        "bool",
-        INDArray::gt,
-        Conditions.greaterThan(0));
-    addDefined("impl.transforms.comparison.Eps", "bool", (x, y) -> x.eq(x));
-    cases.add(
-        Case.equivalent(
-            "eps",
-            in -> in.of("f32" + TIES).eps(in.of("f32" + OTHER_TIES)),
-            in -> in.of("f32" + TIES).eq(in.of("f32" + OTHER_TIES))));
-  }
-
-  /** Stock has these formulas wrong, so the answers come from their definitions. */
-  private void miscomputed() {
-    String strict = "impl.transforms.strict.";
-    String points = "f32[3]=-1,0.5,2";
-    addKnown(
-        in -> run(strict + "PreciseGELU", in.of(points)), "f32[3]=-0.158808,0.345714,1.954598");
-    addKnown(
-        in -> run(strict + "PreciseGELUDerivative", in.of(points)),
-        "f32[3]=-0.082964,0.867370,1.086099");
-    String set = "impl.transforms.comparison.CompareAndSet";
-    addKnown(
-        in -> run(set, in.of("f32[3]=1,nan,inf"), 9.0, Conditions.isFinite()), "f32[3]=9,nan,inf");
-    addKnown(
-        in -> run(set, in.of("f32[2]=5,0"), in.of("f32[2]=-1,3"), Conditions.absLessThanOrEqual(1)),
-        "f32[2]=-1,0");
-  }
-
-  private void addKnown(Case.Body call, String answer) {
-    cases.add(Case.known("by definition " + answer, call, in -> in.of(answer)));
-  }
-
-  private static INDArray relativeError(INDArray x, INDArray y) {
-    return Transforms.abs(x.sub(y))
-        .div(Transforms.max(Transforms.abs(x).add(Transforms.abs(y)), 1e-9));
-  }
-
-  private void addDefined(
-      String op, String result, BinaryOperator<INDArray> definition, Object... parameters) {
-    Case.Body call =
-        in -> {
-          Stream<Object> arrays =
-              Stream.of(in.of("f32" + TIES), in.of("f32" + OTHER_TIES), in.of(result + "[3,4]"));
-          return run(op, Stream.concat(arrays, Stream.of(parameters)).toArray());
-        };
-    cases.add(
-        Case.equivalent(
-            op, call, in -> definition.apply(in.of("f32" + TIES), in.of("f32" + OTHER_TIES))));
   }
 
   private static Form unary(String x) {

@@ -66,7 +66,7 @@ final class NetworkCases {
 
   static List<Case> all() {
     List<Case> cases = new ArrayList<>();
-    for (Networks.Network network : Networks.all()) {
+    for (Network network : Networks.all()) {
       if (!network.runsOnStock) {
         continue;
       }
@@ -76,7 +76,7 @@ final class NetworkCases {
             Case.same(network.name + " " + type, in -> train(in, network, type, new Sgd(0.1))));
       }
     }
-    Networks.Network dense = Networks.all().get(0);
+    Network dense = Networks.all().get(0);
     for (IUpdater updater :
         List.of(
             new Adam(),
@@ -122,7 +122,7 @@ final class NetworkCases {
     return cases.stream().map(each -> each.within(TOLERANCE)).collect(Collectors.toList());
   }
 
-  private static Object train(Inputs in, Networks.Network spec, DataType type, IUpdater updater) {
+  private static Object train(Inputs in, Network spec, DataType type, IUpdater updater) {
     MultiLayerNetwork network = spec.build(type, updater);
     return train(network, spec.data(in, network));
   }
@@ -194,7 +194,7 @@ final class NetworkCases {
         errors.averageMeanSquaredError());
   }
 
-  private static Object transfer(Inputs in, Networks.Network spec) {
+  private static Object transfer(Inputs in, Network spec) {
     MultiLayerNetwork tuned =
         new TransferLearning.Builder(spec.build(DataType.FLOAT, new Sgd(0.1)))
             .fineTuneConfiguration(new FineTuneConfiguration.Builder().seed(3).build())
@@ -204,7 +204,7 @@ final class NetworkCases {
     return train(tuned, spec.data(in, tuned));
   }
 
-  private static Object stopEarly(Inputs in, Networks.Network spec) {
+  private static Object stopEarly(Inputs in, Network spec) {
     MultiLayerNetwork network = spec.build(DataType.FLOAT, new Sgd(0.1));
     List<DataSet> data = List.of(spec.data(in, network));
     EarlyStoppingConfiguration<MultiLayerNetwork> stopping =

@@ -5,12 +5,10 @@ import static org.deeplearning4j.nn.conf.ConvolutionMode.Truncate;
 import static org.nd4j.linalg.lossfunctions.LossFunctions.LossFunction.MSE;
 
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.function.Supplier;
 import org.deeplearning4j.nn.conf.CNN2DFormat;
 import org.deeplearning4j.nn.conf.ConvolutionMode;
-import org.deeplearning4j.nn.conf.NeuralNetConfiguration;
 import org.deeplearning4j.nn.conf.distribution.NormalDistribution;
 import org.deeplearning4j.nn.conf.inputs.InputType;
 import org.deeplearning4j.nn.conf.layers.ActivationLayer;
@@ -41,13 +39,11 @@ import org.deeplearning4j.nn.conf.layers.LocalResponseNormalization;
 import org.deeplearning4j.nn.conf.layers.LocallyConnected1D;
 import org.deeplearning4j.nn.conf.layers.LocallyConnected2D;
 import org.deeplearning4j.nn.conf.layers.LossLayer;
-import org.deeplearning4j.nn.conf.layers.OutputLayer;
 import org.deeplearning4j.nn.conf.layers.PReLULayer;
 import org.deeplearning4j.nn.conf.layers.PoolingType;
 import org.deeplearning4j.nn.conf.layers.PrimaryCapsules;
 import org.deeplearning4j.nn.conf.layers.RecurrentAttentionLayer;
 import org.deeplearning4j.nn.conf.layers.RnnLossLayer;
-import org.deeplearning4j.nn.conf.layers.RnnOutputLayer;
 import org.deeplearning4j.nn.conf.layers.SelfAttentionLayer;
 import org.deeplearning4j.nn.conf.layers.SeparableConvolution2D;
 import org.deeplearning4j.nn.conf.layers.SpaceToBatchLayer;
@@ -76,108 +72,16 @@ import org.deeplearning4j.nn.conf.layers.util.MaskLayer;
 import org.deeplearning4j.nn.conf.layers.util.MaskZeroLayer;
 import org.deeplearning4j.nn.conf.layers.variational.VariationalAutoencoder;
 import org.deeplearning4j.nn.conf.weightnoise.WeightNoise;
-import org.deeplearning4j.nn.multilayer.MultiLayerNetwork;
 import org.nd4j.linalg.activations.Activation;
-import org.nd4j.linalg.api.buffer.DataType;
-import org.nd4j.linalg.api.ndarray.INDArray;
-import org.nd4j.linalg.dataset.DataSet;
-import org.nd4j.linalg.learning.config.IUpdater;
 
 /** A small network around each of DL4J's layers, in the modes that take different paths. */
 final class Networks {
-  private static final int BATCH = 4;
   private static final InputType VECTOR = InputType.feedForward(4);
   private static final InputType SEQUENCE = InputType.recurrent(3, 6);
   private static final InputType IMAGE = InputType.convolutional(6, 6, 2);
   private static final InputType IMAGE_NHWC = InputType.convolutional(6, 6, 2, CNN2DFormat.NHWC);
   private static final InputType VOLUME =
       InputType.convolutional3D(Convolution3D.DataFormat.NCDHW, 3, 4, 4, 2);
-
-  /** One layer, after one with weights, so that what it passes back is checked too. */
-  static final class Network {
-    final String name;
-    private final InputType input;
-    private final Supplier<Layer> layer;
-    private String values = "~-1..1";
-    private boolean hasLead = true;
-    boolean runsOnStock = true;
-
-    private Network(String name, InputType input, Supplier<Layer> layer) {
-      this.name = name;
-      this.input = input;
-      this.layer = layer;
-    }
-
-    MultiLayerNetwork build(DataType type, IUpdater updater) {
-      NeuralNetConfiguration.ListBuilder layers =
-          new NeuralNetConfiguration.Builder()
-              .seed(7)
-              .dataType(type)
-              .updater(updater)
-              .activation(Activation.TANH)
-              .list();
-      layers.overrideNinUponBuild(false);
-      if (hasLead) {
-        layers.layer(lead());
-      }
-      Layer tested = layer.get();
-      layers.layer(tested);
-      if (!tested.getClass().getSimpleName().matches(".*(Output|Loss)Layer")) {
-        List<InputType> types = layers.setInputType(input).getLayerActivationTypes();
-        layers.layer(last(types.get(types.size() - 1), tested));
-      }
-      MultiLayerNetwork network = new MultiLayerNetwork(layers.setInputType(input).build());
-      network.init();
-      return network;
-    }
-
-    DataSet data(Inputs in, MultiLayerNetwork network) {
-      long[] shape = input.getShape(true);
-      shape[0] = BATCH;
-      DataType type = network.params().dataType();
-      INDArray features = in.of(spec(shape) + values).castTo(type);
-      long[] labels = network.output(features.dup()).shape();
-      return new DataSet(features, in.of(spec(labels) + "~0..1").castTo(type));
-    }
-
-    private Layer lead() {
-      switch (input.getType()) {
-        case RNN:
-          return new SimpleRnn.Builder().nOut(3).build();
-        case CNN:
-          return new ConvolutionLayer.Builder(1, 1)
-              .nOut(2)
-              .dataFormat(((InputType.InputTypeConvolutional) input).getFormat())
-              .build();
-        case CNN3D:
-          return new Convolution3D.Builder(1, 1, 1).nOut(2).build();
-        default:
-          return new DenseLayer.Builder().nOut(4).build();
-      }
-    }
-
-    private static Layer last(InputType type, Layer tested) {
-      if (type.getType() == InputType.Type.CNN3D) {
-        return new Cnn3DLossLayer.Builder(Convolution3D.DataFormat.NCDHW).lossFunction(MSE).build();
-      }
-      // Global pooling claims to yield a sequence, and yields a vector.
-      if (tested instanceof GlobalPoolingLayer) {
-        return new LossLayer.Builder(MSE).build();
-      }
-      return type.getType() == InputType.Type.RNN
-          ? new RnnOutputLayer.Builder(MSE).nOut(2).build()
-          : new OutputLayer.Builder(MSE).nOut(2).build();
-    }
-
-    private void readingIndices() {
-      values = "=0,3,1,4";
-      hasLead = false;
-    }
-
-    private static String spec(long[] shape) {
-      return "f32" + Arrays.toString(shape).replace(" ", "");
-    }
-  }
 
   private final List<Network> all = new ArrayList<>();
 
@@ -228,8 +132,8 @@ final class Networks {
         "element-wise product",
         VECTOR,
         () -> new ElementWiseMultiplicationLayer.Builder().nIn(4).nOut(4).build());
-    add("frozen", VECTOR, () -> new FrozenLayer(new DenseLayer.Builder().nOut(3).build())).hasLead =
-        false;
+    add("frozen", VECTOR, () -> new FrozenLayer(new DenseLayer.Builder().nOut(3).build()))
+        .withoutLead();
     add(
         "frozen with backprop",
         VECTOR,
@@ -274,23 +178,22 @@ final class Networks {
         () -> new SelfAttentionLayer.Builder().nOut(4).nHeads(2).projectInput(true).build());
     // Stock's scatter_update refuses the call that this layer makes.
     add(
-                "learned self attention",
-                SEQUENCE,
-                () ->
-                    new LearnedSelfAttentionLayer.Builder()
-                        .nOut(4)
-                        .nHeads(2)
-                        .nQueries(2)
-                        .projectInput(true)
-                        .build())
-            .runsOnStock =
-        false;
+            "learned self attention",
+            SEQUENCE,
+            () ->
+                new LearnedSelfAttentionLayer.Builder()
+                    .nOut(4)
+                    .nHeads(2)
+                    .nQueries(2)
+                    .projectInput(true)
+                    .build())
+        .refusedByStock();
     add(
         "recurrent attention",
         SEQUENCE,
         () -> new RecurrentAttentionLayer.Builder().nOut(4).nHeads(2).projectInput(true).build());
     add("RNN loss", SEQUENCE, () -> new RnnLossLayer.Builder(MSE).build());
-    add("capsule", SEQUENCE, () -> new CapsuleLayer.Builder(2, 3, 2).build()).hasLead = false;
+    add("capsule", SEQUENCE, () -> new CapsuleLayer.Builder(2, 3, 2).build()).withoutLead();
     add("capsule strength", SEQUENCE, () -> new CapsuleStrengthLayer.Builder().build());
   }
 
