@@ -225,16 +225,27 @@ fn the_items_of_a_list_count() -> Result<()> {
     Ok(())
 }
 
-#[test]
-fn the_blanks_of_a_stacked_list_count() -> Result<()> {
-    let _turn = limited(LIMIT);
+/// Stacks a list of so many items that were never set.
+fn stack_of_blanks(count: i32) -> Result<Vec<Tensor>> {
     let mut graph = Graph::default();
     let shape = constant(&mut graph, &blank(DType::I32, &[1]))?;
-    let count = constant(&mut graph, &Tensor::scalar(DType::I32, 1 << 19)?)?;
+    let count = constant(&mut graph, &Tensor::scalar(DType::I32, count)?)?;
     let element = [("element_dtype", of_type(DType::F32))];
     let list = add(&mut graph, "TensorListReserve", &[shape, count], &element)?;
     let stack = add(&mut graph, "TensorListStack", &[list, shape], &element)?;
-    assert_out_of_memory(fetch(graph, stack));
+    fetch(graph, stack)
+}
+
+#[test]
+fn the_blanks_of_a_stacked_list_count() {
+    let _turn = limited(LIMIT);
+    assert_out_of_memory(stack_of_blanks(1 << 19));
+}
+
+#[test]
+fn a_long_list_of_blanks_is_stacked() -> Result<()> {
+    let _turn = limited(usize::MAX);
+    assert_eq!(stack_of_blanks(50_000)?[0].sizes()?, [50_000, 0]);
     Ok(())
 }
 

@@ -119,6 +119,23 @@ impl List {
         Ok(item)
     }
 
+    fn stacked(&self, call: Call, hint: &Value) -> Result<Tensor> {
+        // The items, and their views with a new axis.
+        let _room = Reservation::new(self.items.len(), 3 * size_of::<Tensor>())?;
+        // Finding a blank's shape searches the list, so one blank serves for all.
+        let unset = self.items.iter().position(Option::is_none);
+        let blank = unset
+            .map(|position| self.item(position, call, hint))
+            .transpose()?;
+        let items = list_of(self.items.len(), |position| {
+            match (&self.items[position], &blank) {
+                (None, Some(blank)) => Ok(blank.clone()),
+                _ => self.item(position, call, hint),
+            }
+        })?;
+        stacked(&items, 0)
+    }
+
     fn with(&self, position: usize, item: &Value) -> Result<Value> {
         ensure!(
             position < LONGEST_LIST,
@@ -186,13 +203,7 @@ impl ListOp {
                     .expanded(0)?
                     .narrowed(0, 0, 0)?,
             ),
-            Self::Stack => {
-                let (list, hint) = (list()?, &inputs[1]);
-                // The items, their views with a new axis, and the blanks among them.
-                let _room = Reservation::new(list.items.len(), 3 * size_of::<Tensor>())?;
-                let items = list_of(list.items.len(), |position| list.item(position, call, hint))?;
-                Value::Tensor(stacked(&items, 0)?)
-            }
+            Self::Stack => Value::Tensor(list()?.stacked(call, &inputs[1])?),
         }])
     }
 }
