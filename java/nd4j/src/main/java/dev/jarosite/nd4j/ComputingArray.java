@@ -199,9 +199,13 @@ abstract class ComputingArray extends StridedArray {
   @Override
   protected INDArray doColumnWise(INDArray vector, char letter) {
     Arithmetic operation = Arithmetic.ofLetter(letter);
-    return operation != null && isDirectAlong(ALONG_COLUMN, vector)
-        ? operation.applyAlong(ALONG_COLUMN, this, vector, this)
-        : super.doColumnWise(vector, letter);
+    if (operation != null && isDirectAlong(ALONG_COLUMN, vector)) {
+      return operation.applyAlong(ALONG_COLUMN, this, vector, this);
+    }
+    // Unless this is dense in c order, the superclass takes a vector of rank 1 for a row.
+    boolean needsAxis = rank() == 2 && vector.rank() == 1 && Operands.isStored(vector);
+    return super.doColumnWise(
+        needsAxis ? Operands.reshaped(vector, new long[] {vector.length(), 1}) : vector, letter);
   }
 
   @Override

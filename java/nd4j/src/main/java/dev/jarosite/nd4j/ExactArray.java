@@ -4,6 +4,7 @@ import dev.jarosite.internal.Call;
 import dev.jarosite.internal.Op;
 import dev.jarosite.internal.OpTable;
 import java.util.Arrays;
+import java.util.function.Supplier;
 import org.nd4j.linalg.api.buffer.DataBuffer;
 import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.ndarray.INDArray;
@@ -74,15 +75,6 @@ abstract class ExactArray extends ComputingArray {
   }
 
   @Override
-  public INDArray put(INDArrayIndex[] indices, Number element) {
-    if (!isWide()) {
-      return super.put(indices, element);
-    }
-    get(indices).assign(element);
-    return this;
-  }
-
-  @Override
   public INDArray put(INDArray indices, INDArray elements) {
     if (!isWide() || !areCoordinates(indices)) {
       return super.put(indices, elements);
@@ -111,6 +103,70 @@ abstract class ExactArray extends ComputingArray {
   public INDArray broadcast(INDArray result) {
     INDArray spread = super.broadcast(result);
     return isWide() && isScalar() ? spread.assign(getNumber(0)) : spread;
+  }
+
+  @Override
+  protected INDArray doRowWise(INDArray vector, char letter) {
+    return isWide() && vector.isScalar()
+        ? withNumber(vector.getNumber(0), letter)
+        : super.doRowWise(vector, letter);
+  }
+
+  @Override
+  protected INDArray doColumnWise(INDArray vector, char letter) {
+    return isWide() && vector.isScalar()
+        ? withNumber(vector.getNumber(0), letter)
+        : super.doColumnWise(vector, letter);
+  }
+
+  @Override
+  public Object element() {
+    return exactly((Number) super.element(), () -> this);
+  }
+
+  @Override
+  public Number sumNumber() {
+    return exactly(super.sumNumber(), this::sum);
+  }
+
+  @Override
+  public Number prodNumber() {
+    return exactly(super.prodNumber(), this::prod);
+  }
+
+  @Override
+  public Number maxNumber() {
+    return exactly(super.maxNumber(), this::max);
+  }
+
+  @Override
+  public Number minNumber() {
+    return exactly(super.minNumber(), this::min);
+  }
+
+  @Override
+  public Number amaxNumber() {
+    return exactly(super.amaxNumber(), this::amax);
+  }
+
+  @Override
+  public Number aminNumber() {
+    return exactly(super.aminNumber(), this::amin);
+  }
+
+  /** Keeps stock's {@link Double}, unless only a {@link Long} holds the result. */
+  private Number exactly(Number rounded, Supplier<INDArray> result) {
+    if (Math.abs(rounded.doubleValue()) < 0x1p53 || !isWide()) {
+      return rounded;
+    }
+    Number exact = result.get().getLong(0);
+    // The upper half of UINT64 is no long.
+    return exact.doubleValue() == rounded.doubleValue() ? exact : rounded;
+  }
+
+  private INDArray withNumber(Number value, char letter) {
+    Arithmetic operation = Arithmetic.ofLetter(letter);
+    return operation == null ? assign(value) : operation.apply(this, value, this);
   }
 
   private boolean isWide() {

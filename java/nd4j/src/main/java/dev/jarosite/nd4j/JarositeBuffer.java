@@ -332,6 +332,16 @@ public final class JarositeBuffer extends BaseDataBuffer {
   }
 
   @Override
+  public void assign(long[] indices, double[] values, boolean contiguous, long step) {
+    super.assign(indices, values, contiguous, checkStep(step));
+  }
+
+  @Override
+  public void assign(long[] indices, float[] values, boolean contiguous, long step) {
+    super.assign(indices, values, contiguous, checkStep(step));
+  }
+
+  @Override
   public void write(DataOutputStream out) throws IOException {
     out.writeUTF(allocationMode.name());
     out.writeLong(byteLength() / element.width());
@@ -510,6 +520,14 @@ public final class JarositeBuffer extends BaseDataBuffer {
 
   private ElementType transferType() {
     return element == ElementType.UTF8 ? ElementType.INT8 : element;
+  }
+
+  /** The superclass adds the step to an int, and would loop for ever if that did not grow. */
+  private static long checkStep(long step) {
+    if (step < 1 || step > Integer.MAX_VALUE) {
+      throw new IllegalArgumentException("assign: wanted a step from 1 to 2^31 - 1, got " + step);
+    }
+    return step;
   }
 
   private static int arrayLength(long count) {

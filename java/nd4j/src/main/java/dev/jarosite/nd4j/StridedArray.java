@@ -9,10 +9,7 @@ import org.nd4j.linalg.api.ndarray.JvmShapeInfo;
 import org.nd4j.linalg.api.shape.LongShapeDescriptor;
 import org.nd4j.linalg.api.shape.Shape;
 import org.nd4j.linalg.indexing.INDArrayIndex;
-import org.nd4j.linalg.indexing.IntervalIndex;
 import org.nd4j.linalg.indexing.NDArrayIndex;
-import org.nd4j.linalg.indexing.NDArrayIndexAll;
-import org.nd4j.linalg.indexing.PointIndex;
 
 /**
  * The part of {@link JarositeArray} that concerns layout: shape information, views and elements.
@@ -89,42 +86,32 @@ abstract class StridedArray extends BaseNDArray {
         : super.tensorAlongDimension(index, dimensions);
   }
 
-  /** Takes points and intervals within range directly, and leaves the rest to the superclass. */
   @Override
   public INDArray get(INDArrayIndex... indices) {
-    long[] sizes = shape();
-    if (!Operands.isStored(this) || indices.length > sizes.length) {
-      return super.get(indices);
+    Selection selection = Selection.of(this, indices);
+    return selection == null ? super.get(indices) : selection.get();
+  }
+
+  /** The superclass misplaces the values if an interval stands beside a list of positions. */
+  @Override
+  public INDArray put(INDArrayIndex[] indices, INDArray values) {
+    Selection selection = Selection.hasList(indices) ? Selection.of(this, indices) : null;
+    if (selection == null || !selection.scatters(values)) {
+      return super.put(indices, values);
     }
-    int rank = sizes.length;
-    for (INDArrayIndex index : indices) {
-      rank -= index instanceof PointIndex ? 1 : 0;
+    selection.put(values);
+    return this;
+  }
+
+  /** Given a list of positions, the superclass fills a copy. */
+  @Override
+  public INDArray put(INDArrayIndex[] indices, Number value) {
+    Selection selection = Selection.of(this, indices);
+    if (selection == null) {
+      return super.put(indices, value);
     }
-    long[] shape = new long[rank];
-    long[] strides = new long[rank];
-    long offset = offset();
-    int kept = 0;
-    for (int axis = 0; axis < sizes.length; axis++) {
-      INDArrayIndex index = axis < indices.length ? indices[axis] : null;
-      long stride = stride()[axis];
-      if (axis >= indices.length || index instanceof NDArrayIndexAll) {
-        shape[kept] = sizes[axis];
-        strides[kept++] = stride;
-      } else if (index instanceof PointIndex
-          && index.offset() >= -sizes[axis]
-          && index.offset() < sizes[axis]) {
-        offset += Math.floorMod(index.offset(), sizes[axis]) * stride;
-      } else if (index instanceof PointIndex) {
-        throw new IllegalArgumentException(outOfRange(axis, index.offset()));
-      } else if (isForwardInterval(index, sizes[axis])) {
-        offset += index.offset() * stride;
-        shape[kept] = (lastOf((IntervalIndex) index) - index.offset()) / index.stride() + 1;
-        strides[kept++] = stride * index.stride();
-      } else {
-        return super.get(indices);
-      }
-    }
-    return JarositeArray.over(data, shape, strides, offset, Shape.getOrder(shape, strides, -1));
+    selection.fill(value);
+    return this;
   }
 
   @Override
@@ -132,7 +119,7 @@ abstract class StridedArray extends BaseNDArray {
     if (rank() == 1 && isWithin(0, index) && !compressed) {
       return data.getDouble(index * stride()[0]);
     }
-    return super.getDouble(index);
+    return super.getDouble(linear(index));
   }
 
   @Override
@@ -145,71 +132,70 @@ abstract class StridedArray extends BaseNDArray {
 
   @Override
   public double getDouble(long... indices) {
-    checkIndices(indices);
-    return super.getDouble(indices);
+    return super.getDouble(place(indices));
+  }
+
+  /** Unlike the form for longs, this takes a lone index for an array of any rank. */
+  @Override
+  public double getDouble(int... indices) {
+    return super.getDouble(Arrays.copyOf(place(ArrayCreation.longs(indices)), rank()));
   }
 
   @Override
-  public double getDouble(int... indices) {
-    for (int axis = 0; indices.length == rank() && axis < indices.length; axis++) {
-      checkIndex(axis, indices[axis]);
-    }
-    return super.getDouble(indices);
+  public long getLong(long index) {
+    return super.getLong(linear(index));
   }
 
   @Override
   public long getLong(long... indices) {
-    checkIndices(indices);
-    return super.getLong(indices);
+    return super.getLong(place(indices));
   }
 
-  /** The superclass forgets a view's own offset. */
+  /** The superclass forgets a view's own offset. As there, missing indices are 0. */
   @Override
   public INDArray getScalar(long... indices) {
-    if (!Operands.isStored(this) || indices.length != rank()) {
+    if (!Operands.isStored(this) || indices.length > rank()) {
       return super.getScalar(indices);
     }
-    return get(Arrays.stream(indices).mapToObj(NDArrayIndex::point).toArray(INDArrayIndex[]::new));
+    long[] place = Arrays.copyOf(indices, rank());
+    return get(Arrays.stream(place).mapToObj(NDArrayIndex::point).toArray(INDArrayIndex[]::new));
   }
 
   @Override
   @SuppressWarnings("Overrides") // INDArray and BaseNDArray disagree on varargs here.
   public INDArray getScalar(int... indices) {
-    return getScalar(Arrays.stream(indices).asLongStream().toArray());
+    return getScalar(ArrayCreation.longs(indices));
   }
 
   @Override
   public INDArray putScalar(long index, double value) {
-    if (index >= length()) {
-      throw new IllegalArgumentException(
-          "wanted an index below the length " + length() + ", got " + index);
-    }
     Operands.decompressed(this);
-    return super.putScalar(index, value);
+    return super.putScalar(linear(index), value);
   }
 
   @Override
   public INDArray putScalar(long row, long column, double value) {
-    checkIndices(row, column);
-    return super.putScalar(row, column, value);
+    long[] place = place(row, column);
+    return rank() < 2
+        ? putScalar(place[0], value)
+        : super.putScalar(place[0], place[1], value);
   }
 
   @Override
   public INDArray putScalar(long first, long second, long third, double value) {
-    checkIndices(first, second, third);
-    return super.putScalar(first, second, third, value);
+    long[] place = place(first, second, third);
+    return super.putScalar(place[0], place[1], place[2], value);
   }
 
   @Override
   public INDArray putScalar(long first, long second, long third, long fourth, double value) {
-    checkIndices(first, second, third, fourth);
-    return super.putScalar(first, second, third, fourth, value);
+    long[] place = place(first, second, third, fourth);
+    return super.putScalar(place[0], place[1], place[2], place[3], value);
   }
 
   @Override
   public INDArray putScalar(long[] indices, double value) {
-    checkIndices(indices);
-    return super.putScalar(indices, value);
+    return super.putScalar(indices.length == 1 ? indices : place(indices), value);
   }
 
   /** Counts strings in this array's order, as {@link #getDouble(long)} counts numbers. */
@@ -218,12 +204,8 @@ abstract class StridedArray extends BaseNDArray {
     if (!isS()) {
       throw new UnsupportedOperationException("wanted an array of type UTF8, got " + dataType());
     }
-    if (index < 0 || index >= length()) {
-      throw new IllegalArgumentException(
-          "wanted an index below the length " + length() + ", got " + index);
-    }
     long position = 0;
-    long rest = index;
+    long rest = linear(index);
     for (int i = 0; i < rank(); i++) {
       int axis = ordering() == 'f' ? i : rank() - 1 - i;
       position += rest % shape()[axis] * stride()[axis];
@@ -243,38 +225,40 @@ abstract class StridedArray extends BaseNDArray {
     }
   }
 
-  private static boolean isForwardInterval(INDArrayIndex index, long size) {
-    if (!(index instanceof IntervalIndex) || !index.initialized() || index.stride() <= 0) {
-      return false;
-    }
-    long last = lastOf((IntervalIndex) index);
-    return index.offset() <= last && last < size;
-  }
-
-  private static long lastOf(IntervalIndex interval) {
-    return interval.isInclusive() ? interval.end() : interval.end() - 1;
-  }
-
   private boolean isWithin(int axis, long index) {
     return index >= 0 && index < shape()[axis];
   }
 
-  private void checkIndices(long... indices) {
-    for (int axis = 0; indices.length == rank() && axis < indices.length; axis++) {
-      checkIndex(axis, indices[axis]);
+  /** Counts a negative index from the end, where the superclass would add the rank. */
+  private long linear(long index) {
+    if (isEmpty()) {
+      throw new IllegalStateException("wanted an array with elements, got an empty one");
     }
+    if (index < -length() || index >= length()) {
+      throw new IllegalArgumentException(
+          "wanted an index within the length " + length() + ", got " + index);
+    }
+    return index < 0 ? index + length() : index;
   }
 
-  /** The superclass lets an index run into the next row. On an axis of size 1 it is ignored. */
-  private void checkIndex(int axis, long index) {
-    if (index >= shape()[axis] && shape()[axis] > 1) {
-      throw new IllegalArgumentException(outOfRange(axis, index));
+  /**
+   * Returns indices that are within their axes, as the superclass would let one run into the next
+   * row. As there, an axis of size 1 ignores its index, and so do axes that the array lacks.
+   */
+  private long[] place(long... indices) {
+    if (isEmpty()) {
+      return indices;
     }
-  }
-
-  private String outOfRange(int axis, long index) {
-    return String.format(
-        "wanted an index within axis %d of shape %s, got %d",
-        axis, Arrays.toString(shape()), index);
+    if (indices.length == 1 && rank() == 2 && shape()[0] == 1) {
+      return new long[] {0, linear(indices[0])};
+    }
+    if (indices.length == 2 && rank() == 1 && indices[0] == 0) {
+      return new long[] {linear(indices[1]), 0};
+    }
+    long[] place = indices.clone();
+    for (int axis = 0; axis < Math.min(place.length, rank()); axis++) {
+      place[axis] = shape()[axis] == 1 ? 0 : Selection.position(shape(), axis, place[axis]);
+    }
+    return place;
   }
 }

@@ -101,6 +101,9 @@ class ArrayTest {
 
   @Test
   void badInputThrowsAndTheNextCallWorks() {
+    assertThrows(
+        IllegalArgumentException.class,
+        () -> Nd4j.ones(2).data().assign(new long[] {0}, new double[] {1}, true, 0));
     INDArray matrix = counting(2, 3);
     List<Executable> mistakes =
         List.of(

@@ -2,15 +2,10 @@ package dev.jarosite.nd4j;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
-import java.lang.reflect.Array;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.Random;
-import java.util.function.Supplier;
 import org.nd4j.linalg.api.buffer.DataBuffer;
 import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.memory.MemoryWorkspace;
@@ -19,54 +14,28 @@ import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.factory.Nd4j;
 import org.nd4j.linalg.indexing.INDArrayIndex;
 import org.nd4j.linalg.indexing.NDArrayIndex;
-import org.nd4j.linalg.indexing.conditions.Condition;
-import org.nd4j.linalg.indexing.conditions.Conditions;
 
 /** Seeded arguments that no careful program would pass. Buffers lie between guard bytes. */
-final class HostileArguments {
+final class HostileArguments extends RandomArguments {
   private static final int GUARD_BYTES = 512;
   private static final long GUARD = 0x7B7B7B7B7B7B7B7BL;
   private static final int ELEMENTS = 24;
 
-  private final Random random;
-  private final Map<Class<?>, Supplier<?>> makers = new HashMap<>();
   private final List<ByteBuffer> guarded = new ArrayList<>();
 
   HostileArguments(long seed) {
-    random = new Random(seed);
+    super(seed);
     makers.put(int.class, () -> pick(0, 0, 1, 1, 2, 2, 3, 4, -1, -3, 60, Integer.MIN_VALUE));
     makers.put(long.class, () -> pick(0L, 1L, 1L, 2L, 3L, 4L, -1L, 60L, 1L << 48, Long.MIN_VALUE));
     makers.put(double.class, () -> pick(0.0, 0.5, 2.0, -1.0, 1e30, Double.NaN));
     makers.put(float.class, () -> pick(0f, 0.5f, 2f, -1f, 1e30f, Float.NaN));
-    makers.put(boolean.class, random::nextBoolean);
     makers.put(char.class, () -> pick('c', 'f', 'N', 'T', 'U', 'L'));
     makers.put(Number.class, () -> this.<Number>pick(0, -1, 2.5, Long.MIN_VALUE, Float.NaN));
-    makers.put(Condition.class, () -> Conditions.greaterThan(1));
     makers.put(INDArrayIndex.class, this::index);
     makers.put(byte.class, () -> (byte) random.nextInt());
     makers.put(ByteBuffer.class, () -> guardedBytes(pick(0, 7, 96)));
     makers.put(DataBuffer.class, this::buffer);
     makers.put(INDArray.class, this::array);
-  }
-
-  boolean canMake(Class<?> type) {
-    return type.isArray()
-        ? canMake(type.getComponentType())
-        : type.isEnum() || makers.containsKey(type);
-  }
-
-  Object make(Class<?> type) {
-    if (type.isEnum()) {
-      return pick(type.getEnumConstants());
-    }
-    if (!type.isArray()) {
-      return makers.get(type).get();
-    }
-    Object array = Array.newInstance(type.getComponentType(), pick(0, 1, 1, 2, 2, 2, 3));
-    for (int i = 0; i < Array.getLength(array); i++) {
-      Array.set(array, i, make(type.getComponentType()));
-    }
-    return array;
   }
 
   /** Checks, and then forgets, the buffers that were made since the last check. */
@@ -78,11 +47,6 @@ final class HostileArguments {
       }
     }
     guarded.clear();
-  }
-
-  @SafeVarargs
-  private <T> T pick(T... choices) {
-    return choices[random.nextInt(choices.length)];
   }
 
   private INDArrayIndex index() {

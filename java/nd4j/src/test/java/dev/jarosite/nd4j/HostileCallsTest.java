@@ -5,10 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
-import java.lang.reflect.Modifier;
 import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.Comparator;
 import java.util.List;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -71,9 +68,7 @@ class HostileCallsTest {
         () -> {
           List<String> faults = new ArrayList<>();
           int answered = 0;
-          Method[] methods = api.getDeclaredMethods();
-          Arrays.sort(methods, Comparator.comparing(Method::toString));
-          for (Method method : methods) {
+          for (Method method : new HostileArguments(0).methodsOf(api)) {
             arguments = new HostileArguments((SEED + method).hashCode());
             for (int round = 0; round < ROUNDS && isFairGame(method); round++) {
               answered += call(method, receiver, faults) ? 1 : 0;
@@ -85,20 +80,16 @@ class HostileCallsTest {
         });
   }
 
-  private boolean isFairGame(Method method) {
+  private static boolean isFairGame(Method method) {
     String name = method.getDeclaringClass().getSimpleName() + "." + method.getName();
-    boolean isStatic = Modifier.isStatic(method.getModifiers());
-    return Modifier.isPublic(method.getModifiers())
-        && (isStatic || method.getDeclaringClass() != Nd4j.class)
-        && !name.matches(GLOBAL)
-        && Arrays.stream(method.getParameterTypes()).allMatch(arguments::canMake);
+    return !name.matches(GLOBAL);
   }
 
   /** Returns whether the call gave a result. */
   private boolean call(Method method, Supplier<?> receiver, List<String> faults)
       throws IllegalAccessException {
     try {
-      Object[] values = Arrays.stream(method.getParameterTypes()).map(arguments::make).toArray();
+      Object[] values = arguments.makeFor(method);
       method.invoke(receiver.get(), values);
       return true;
     } catch (InvocationTargetException e) {

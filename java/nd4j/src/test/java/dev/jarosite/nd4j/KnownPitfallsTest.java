@@ -199,6 +199,12 @@ class KnownPitfallsTest {
     assertEquals(big + 3, x.add(3L).getLong(1));
     assertEquals(3 * big, x.mul(3L).getLong(1));
     assertEquals(big, x.dup().assign(big).getLong(2));
+    assertEquals(2 * big + 3, x.sumNumber().longValue());
+    assertEquals(big + 1, x.maxNumber().longValue());
+    assertEquals(2.0, x.minNumber());
+    assertEquals(big, x.getScalar(1).element());
+    assertEquals(big + 2, x.reshape(3, 1).addRowVector(x.getScalar(1)).getLong(2, 0));
+    assertEquals(big, x.reshape(1, 3).dup().putiColumnVector(x.getScalar(1)).getLong(0, 2));
     assertValues(x.eq(big), 0, 1, 0);
     assertValues(x.gt(big), 1, 0, 0);
     assertArrayEquals(new long[] {2, big, big + 1}, Nd4j.sort(x.dup(), true).toLongVector());
@@ -242,6 +248,34 @@ class KnownPitfallsTest {
     columns(x, 0, 2).put(new int[] {1, 1}, Nd4j.scalar(9));
     assertRefused(() -> columns(x, 0, 2).put(new int[] {0, 2}, Nd4j.scalar(9)));
     assertValues(x, 1, 1, 2, 4, 9, 6);
+  }
+
+  @ParameterizedTest
+  @MethodSource("numbers")
+  void anElementIsFoundOrRefused(DataType type, Layout layout) {
+    INDArray x = layout.of(type, 2, 1, 2, 3, 4, 5, 6);
+    assertEquals(6, x.getDouble(-1, -1));
+    assertEquals(3, x.getLong(0, -1));
+    assertEquals(6, x.getDouble(-1));
+    assertEquals(4, x.reshape(2, 3, 1).getInt(1));
+    INDArray row = x.getRow(1);
+    assertEquals(5, row.getInt(-2));
+    assertEquals(6, row.getDouble(0, 2));
+    row.putScalar(0, 1, 8);
+    row.putScalar(-1, 9);
+    assertValues(x, 1, 2, 3, 4, 8, 9);
+    assertRefused(() -> x.getDouble(1, -4));
+    assertRefused(() -> x.getDouble(0, 3, 0));
+    assertRefused(() -> x.getRow(0, true).getDouble(new long[] {3}));
+    assertRefused(() -> row.putScalar(-4, 0));
+  }
+
+  @ParameterizedTest
+  @MethodSource("numbers")
+  void aVectorOfRankOneServesAsAColumn(DataType type, Layout layout) {
+    INDArray column = Nd4j.createFromArray(5, 7).castTo(type);
+    assertValues(layout.of(type, 2, 1, 2, 3, 4).putiColumnVector(column), 5, 5, 7, 7);
+    assertValues(layout.of(type, 2, 1, 2, 3, 4).addiColumnVector(column), 6, 7, 10, 11);
   }
 
   @Test
