@@ -102,8 +102,9 @@ impl Graph {
                 .iter()
                 .map(|&control| moved(port(control, 0)).node)
                 .collect();
-            if inputs.is_empty() {
-                // This ties a constant to the loop, and to the branch that is taken.
+            if inputs.is_empty() && controls.is_empty() {
+                // This ties a constant to the loop, and to the branch that is taken. One with
+                // controls is tied through them, perhaps to an inner loop.
                 controls.push(arguments[0].node);
             }
             let closing = node.inputs.iter().position(|input| input.node > id);

@@ -84,6 +84,26 @@ class GraphTest {
   }
 
   @Test
+  void aLoopMayHoldALoop() {
+    // The inner loop adds 3 until it reaches 10, and the outer then adds 50 until it reaches 100.
+    Graph.WhileSubgraphBuilder outerBody =
+        (body, in, out) -> {
+          Output<?> counted = body.whileLoop(in, with("Less", 10), with("Add", 3), "inner")[0];
+          with("Add", 50).buildSubgraph(body, new Output<?>[] {counted}, out);
+        };
+    Output<?>[] zero = {ops.constant(0)};
+    Output<?> result = graph.whileLoop(zero, with("Less", 100), outerBody, "outer")[0];
+    assertEquals(112, session.runner().fetch(result).run().get(0).intValue());
+  }
+
+  private static Graph.WhileSubgraphBuilder with(String type, int constant) {
+    return (inside, in, out) -> {
+      Output<Integer> value = Ops.create(inside).constant(constant);
+      out[0] = inside.opBuilder(type, type).addInput(in[0]).addInput(value).build().output(0);
+    };
+  }
+
+  @Test
   void drawsAndProfiles() {
     Output<Float> x = ops.withName("x").placeholder(Float.class, Shape.make(8, 8));
     Output<Float> y = ops.withName("product").matMul(x, x);
