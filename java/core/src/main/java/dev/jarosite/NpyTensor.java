@@ -1,9 +1,6 @@
 package dev.jarosite;
 
-import dev.jarosite.internal.Call;
 import dev.jarosite.internal.DenseArray;
-import dev.jarosite.internal.ElementType;
-import dev.jarosite.internal.OpTable;
 import java.nio.ByteBuffer;
 import java.util.Map;
 
@@ -33,24 +30,14 @@ final class NpyTensor implements Npy.Elements {
 
   @Override
   public ByteBuffer window(long offset, int length) {
-    return stored.memory().exposeBuffer(offset, length);
+    return stored.memory().bufferToFill(offset, length);
   }
 
   Tensor<?> toTensor() {
     if (!fortranOrder || stored.count() == 0) {
       return Tensor.owning(stored);
     }
-    ElementType type = stored.type();
-    long[] shape = stored.shape();
-    long[] strides = new long[shape.length];
-    for (int axis = 0; axis < shape.length; axis++) {
-      strides[axis] = axis == 0 ? 1 : strides[axis - 1] * shape[axis - 1];
-    }
-    DenseArray reordered = DenseArray.allocate(type, shape);
-    Call.begin(OpTable.named("identity"))
-        .input(type, stored.memory(), 0, shape, strides)
-        .output(type, reordered.memory(), 0, shape, reordered.strides())
-        .execute();
+    DenseArray reordered = stored.copy(stored.type(), true);
     stored.memory().close();
     return Tensor.owning(reordered);
   }

@@ -76,6 +76,20 @@ public final class DenseArray {
     return strides;
   }
 
+  /** Returns a copy of a type, taking this memory to hold the elements in c or else f order. */
+  public DenseArray copy(ElementType copyType, boolean fromFortranOrder) {
+    long[] strides = strides();
+    for (int axis = 0; fromFortranOrder && axis < shape.length; axis++) {
+      strides[axis] = axis == 0 ? 1 : strides[axis - 1] * shape[axis - 1];
+    }
+    DenseArray copy = allocate(copyType, shape);
+    Call.begin(OpTable.named("identity"))
+        .input(type, memory, offset, shape, strides)
+        .output(copyType, copy.memory, 0, shape, copy.strides())
+        .execute();
+    return copy;
+  }
+
   void addTo(Call call) {
     if (type == ElementType.UTF8) {
       call.textInput(memory, count, 0, shape, strides());

@@ -1,10 +1,8 @@
 package dev.jarosite.horn.internal;
 
 import dev.jarosite.Npy;
-import dev.jarosite.internal.Call;
 import dev.jarosite.internal.DenseArray;
 import dev.jarosite.internal.ElementType;
-import dev.jarosite.internal.OpTable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
@@ -27,7 +25,7 @@ final class NpyTable extends Table {
     try (InputStream in = file.open()) {
       Stored stored = Npy.read(name, in, file.size, layout -> new Stored(name, layout));
       try {
-        return new NpyTable(name, stored.toFloats());
+        return new NpyTable(name, stored.array.copy(ElementType.FLOAT, stored.fortranOrder));
       } finally {
         stored.array.memory().close();
       }
@@ -69,21 +67,7 @@ final class NpyTable extends Table {
 
     @Override
     public ByteBuffer window(long offset, int length) {
-      return array.memory().exposeBuffer(offset, length);
-    }
-
-    DenseArray toFloats() {
-      long[] shape = array.shape();
-      long[] strides = array.strides();
-      for (int axis = 0; fortranOrder && axis < shape.length; axis++) {
-        strides[axis] = axis == 0 ? 1 : strides[axis - 1] * shape[axis - 1];
-      }
-      DenseArray floats = DenseArray.allocate(ElementType.FLOAT, shape);
-      Call.begin(OpTable.named("identity"))
-          .input(array.type(), array.memory(), 0, shape, strides)
-          .output(floats.type(), floats.memory(), 0, shape, floats.strides())
-          .execute();
-      return floats;
+      return array.memory().bufferToFill(offset, length);
     }
 
     private static ElementType elementType(Npy.Type type) {
