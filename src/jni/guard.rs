@@ -66,9 +66,10 @@ fn exception_for(error: &Error) -> &'static str {
 
 fn describe(error: &Error) -> String {
     match *error {
-        Error::OutOfMemory(bytes) if bytes > limit().saturating_sub(live_bytes()) => format!(
-            "{error}: {} are in use, and the limit is {} (the memory of the machine or container, \
-             less what the JVM needs)",
+        // The call's own temporaries have been freed by now.
+        Error::OutOfMemory(_) => format!(
+            "{error}: {} are in use beside this call's own, and the limit is {} (the memory of \
+             the machine or container, less what the JVM needs)",
             live_bytes(),
             limit()
         ),

@@ -3,6 +3,7 @@
 //! Java has pinned and bounded every address that arrives here.
 #![allow(unsafe_code)]
 
+mod collection;
 mod frame;
 mod graphs;
 mod guard;
@@ -229,6 +230,7 @@ fn with_elements(
         "wanted a range within an array of {len} elements, got {count} from {start}"
     );
     let (env, array) = (env.get_raw(), array.as_raw());
+    let _forbidden = collection::Forbidden::begin();
     // SAFETY: the range was checked, and `body` makes no JNI call while the array is held.
     unsafe {
         let elements = (**env).GetPrimitiveArrayCritical.expect("JNI 1.2")(env, array, null_mut());

@@ -16,7 +16,7 @@ use pages::{GRAIN, IS_DIVISIBLE};
 use std::alloc::{self, Layout};
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 const ALIGNMENT: usize = 64;
 /// The system allocator reuses smaller blocks well by itself.
@@ -28,11 +28,15 @@ const GROWTH: usize = 16 << 20;
 /// How far live and pooled bytes together may pass the peak of live bytes.
 const POOL_SLACK: usize = 64 << 20;
 const MOST_BYTES: usize = isize::MAX as usize / 2;
+const NO_LIMIT: usize = usize::MAX;
+/// Java takes long to find its limit, so it is not asked until so many bytes are wanted.
+const WORTH_A_LIMIT: usize = 64 << 20;
 
 static LIVE: AtomicUsize = AtomicUsize::new(0);
 static PEAK: AtomicUsize = AtomicUsize::new(0);
 /// What live and pooled bytes together may not pass.
-static LIMIT: AtomicUsize = AtomicUsize::new(MOST_BYTES);
+static LIMIT: AtomicUsize = AtomicUsize::new(NO_LIMIT);
+static COLLECTOR: OnceLock<fn()> = OnceLock::new();
 
 /// Whom a block is for. Java's blocks come back long after their use, so they are kept apart from
 /// the engine's, which are used again while they are in the cache.
@@ -122,10 +126,26 @@ impl Pool {
 
 #[inline]
 fn check_room(bytes: usize) -> Result<()> {
-    if bytes > limit().saturating_sub(live_bytes()) {
-        return Err(Error::OutOfMemory(bytes));
+    let wants_limit =
+        LIMIT.load(Relaxed) == NO_LIMIT && live_bytes().saturating_add(bytes) > WORTH_A_LIMIT;
+    if fits(bytes) && !wants_limit {
+        Ok(())
+    } else {
+        make_room(bytes)
     }
-    Ok(())
+}
+
+#[inline]
+fn fits(bytes: usize) -> bool {
+    bytes <= limit().saturating_sub(live_bytes())
+}
+
+#[cold]
+fn make_room(bytes: usize) -> Result<()> {
+    if let Some(collect) = COLLECTOR.get().filter(|_| bytes <= limit()) {
+        collect();
+    }
+    fits(bytes).then_some(()).ok_or(Error::OutOfMemory(bytes))
 }
 
 /// Adds to the live bytes.
@@ -171,8 +191,13 @@ pub fn set_limit(bytes: usize) {
     LIMIT.store(bytes.min(MOST_BYTES), Relaxed);
 }
 
+/// Names what is called to set the limit, and to free garbage before a request is refused.
+pub fn set_collector(collect: fn()) {
+    COLLECTOR.get_or_init(|| collect);
+}
+
 pub fn limit() -> usize {
-    LIMIT.load(Relaxed)
+    LIMIT.load(Relaxed).min(MOST_BYTES)
 }
 
 pub fn live_bytes() -> usize {

@@ -144,7 +144,7 @@ public final class Call {
       }
       return receiver.receive(frame.address(), words);
     } catch (OutOfMemoryError e) {
-      // The op may have written already, so it cannot be run again. But the next may find room.
+      // The pool's threads cannot ask for a collection. After this one the next op may find room.
       Reclaimer.collect();
       throw e;
     } finally {

@@ -176,6 +176,12 @@ final class Reclaimer {
     }
   }
 
+  /** The engine calls this, by name, when a running op finds no room or no limit. */
+  static void makeRoom() {
+    Management.ensureStarted();
+    collect();
+  }
+
   static void collect() {
     synchronized (COLLECTION_LOCK) {
       long start = System.nanoTime();

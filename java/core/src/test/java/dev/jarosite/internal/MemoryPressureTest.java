@@ -14,6 +14,8 @@ import java.util.concurrent.Callable;
 import javax.management.MBeanServer;
 import javax.management.ObjectName;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 
 /** Each test runs one of this class's scenarios in a JVM of its own, which has its own counts. */
 class MemoryPressureTest {
@@ -24,6 +26,17 @@ class MemoryPressureTest {
   void garbageMakesRoomAndLiveMemoryEndsInAnError() throws Exception {
     run("fill", LIMIT);
     run("fill", LIMIT, "-XX:+DisableExplicitGC");
+  }
+
+  @Test
+  @EnabledOnOs(value = OS.LINUX, disabledReason = "fills the machine with untouched pages")
+  void garbageMakesRoomForTheTemporariesOfAnOp() throws Exception {
+    run("temporaries", "-Xmx64m", "-Xcheck:jni");
+  }
+
+  @Test
+  void theFirstOpKnowsTheLimit() throws Exception {
+    run("first", "-Xmx64m");
   }
 
   @Test
@@ -43,11 +56,7 @@ class MemoryPressureTest {
   }
 
   public static void main(String[] args) throws Exception {
-    if (args[0].equals("fill")) {
-      fill();
-    } else {
-      rest();
-    }
+    MemoryPressureTest.class.getDeclaredMethod(args[0]).invoke(null);
   }
 
   private static void fill() throws Exception {
@@ -76,6 +85,41 @@ class MemoryPressureTest {
     assertEquals(90 * MIB, attribute("LiveBytes"));
     assertEquals(96 * MIB, attribute("PeakBytes"));
     assertEquals(96 * MIB, attribute("LimitBytes"));
+  }
+
+  private static void temporaries() throws Exception {
+    Memory square = Memory.allocate(16 * MIB, true);
+    square.putBits(4, 4, 7);
+    long[] shape = {2048, 2048};
+    // An input that overlaps the output is copied first.
+    Runnable transpose =
+        () ->
+            Call.begin(OpTable.named("identity"))
+                .input(ElementType.INT32, square, 0, shape, new long[] {1, 2048})
+                .output(ElementType.INT32, square, 0, shape, new long[] {2048, 1})
+                .execute();
+    long limit = attribute("LimitBytes");
+    List<Memory> kept = new ArrayList<>();
+    for (long room = limit - 24 * MIB; room > 0; room -= 1024 * MIB) {
+      kept.add(Memory.allocate(Math.min(room, 1024 * MIB), false));
+    }
+    Error error = assertThrows(OutOfMemoryError.class, transpose::run);
+    assertTrue(error.getMessage().contains("the limit is " + limit), error.getMessage());
+    kept.clear();
+    transpose.run();
+    assertEquals(7, square.getBits(4 * 2048, 4));
+  }
+
+  private static void first() throws Exception {
+    Memory one = Memory.allocate(4, true);
+    Call median =
+        Call.begin(OpTable.named("percentile"))
+            .input(ElementType.FLOAT, one, 0, new long[] {1L << 46}, new long[] {0})
+            .floating(50);
+    Error error =
+        assertThrows(OutOfMemoryError.class, () -> median.executeForScalar(ElementType.FLOAT));
+    assertTrue(
+        error.getMessage().contains("the limit is " + attribute("LimitBytes")), error.getMessage());
   }
 
   private static void rest() throws Exception {
