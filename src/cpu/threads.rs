@@ -27,6 +27,9 @@ const LINGER: Duration = Duration::from_micros(200);
 /// How long a caller waits for a helper's last task before it sleeps. A helper that takes longer
 /// may have lost its core, as to the JVM's compiler, and can then have the caller's.
 const PATIENCE: Duration = Duration::from_micros(100);
+/// How long callers whose jobs met are taken to hold a core each. Between jobs they run other
+/// code, and a helper beside them would only take turns with one.
+const CROWDING: Duration = Duration::from_millis(5);
 const MOST_THREADS: usize = 1024;
 
 static COUNT: Lazy<AtomicUsize> = Lazy::new(|| {
@@ -38,7 +41,12 @@ static COUNT: Lazy<AtomicUsize> = Lazy::new(|| {
     AtomicUsize::new(asked.unwrap_or_else(available).clamp(1, MOST_THREADS))
 });
 static POOL: Mutex<Option<rayon::ThreadPool>> = Mutex::new(None);
-static JOBS: Mutex<Vec<Arc<Job>>> = Mutex::new(Vec::new());
+static BOARD: Mutex<Board> = Mutex::new(Board {
+    jobs: Vec::new(),
+    crowded_at: None,
+});
+/// The most jobs that have lately been on the board together.
+static CALLERS: AtomicUsize = AtomicUsize::new(1);
 static JOBS_POSTED: AtomicUsize = AtomicUsize::new(0);
 static HELPERS_AWAKE: AtomicUsize = AtomicUsize::new(0);
 
@@ -116,21 +124,51 @@ impl Job {
     }
 }
 
+/// Where callers post their jobs for the helpers.
+struct Board {
+    jobs: Vec<Arc<Job>>,
+    crowded_at: Option<Instant>,
+}
+
+impl Board {
+    fn post(&mut self, job: Arc<Job>) {
+        self.jobs.push(job);
+        let callers = self.jobs.len();
+        let is_recent = |time: Instant| time.elapsed() < CROWDING;
+        if callers >= CALLERS.load(Relaxed) || !self.crowded_at.is_some_and(is_recent) {
+            CALLERS.store(callers, Relaxed);
+            self.crowded_at = (callers > 1).then(Instant::now);
+        }
+    }
+}
+
+fn spare_cores() -> usize {
+    count().saturating_sub(CALLERS.load(Relaxed))
+}
+
+/// Counts this helper as asleep, if more are awake than there are cores for.
+fn gives_way() -> bool {
+    let one_fewer = |awake: usize| (awake > spare_cores()).then(|| awake - 1);
+    HELPERS_AWAKE
+        .fetch_update(Relaxed, Relaxed, one_fewer)
+        .is_ok()
+}
+
 fn help() {
-    'awake: loop {
+    while !gives_way() {
         let seen = JOBS_POSTED.load(Acquire);
-        let jobs = lock(&JOBS).clone();
+        let jobs = lock(&BOARD).jobs.clone();
         jobs.iter().for_each(|job| job.work(false));
         let idle_since = Instant::now();
         while JOBS_POSTED.load(Acquire) == seen {
-            if idle_since.elapsed() > LINGER || HELPERS_AWAKE.load(Relaxed) >= count() {
-                break 'awake;
+            if idle_since.elapsed() > LINGER {
+                HELPERS_AWAKE.fetch_sub(1, Relaxed);
+                return;
             }
             // Yielding leaves the core to the JVM's compiler and collector when they want it.
             thread::yield_now();
         }
     }
-    HELPERS_AWAKE.fetch_sub(1, Relaxed);
 }
 
 /// Without a pool, as when the system refuses threads, the caller does all the work.
@@ -192,16 +230,12 @@ pub fn run(tasks: usize, task: &(dyn Fn(usize) -> Result<()> + Sync)) -> Result<
         caller: thread::current(),
         panic: Mutex::new(None),
     });
-    let callers = {
-        let mut jobs = lock(&JOBS);
-        jobs.push(job.clone());
-        jobs.len()
-    };
+    lock(&BOARD).post(job.clone());
     JOBS_POSTED.fetch_add(1, Release);
-    wake_helpers(count().saturating_sub(callers).min(tasks - 1));
+    wake_helpers(spare_cores().min(tasks - 1));
     job.work(true);
     job.wait();
-    lock(&JOBS).retain(|other| !Arc::ptr_eq(other, &job));
+    lock(&BOARD).jobs.retain(|other| !Arc::ptr_eq(other, &job));
     if let Some(cause) = lock(&job.panic).take() {
         panic::resume_unwind(cause);
     }
