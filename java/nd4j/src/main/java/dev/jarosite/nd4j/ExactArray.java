@@ -69,8 +69,8 @@ abstract class ExactArray extends ComputingArray {
   /** The superclass also lets an index run into the next row, and misjudges the size of a view. */
   @Override
   public INDArray put(int[] indices, INDArray element) {
-    return Operands.isStored(this) && element.isScalar() && indices.length == rank() && !isScalar()
-        ? putAt(Arrays.stream(indices).asLongStream().toArray(), element.getNumber(0))
+    return Operands.isStored(this) && element.isScalar() && indices.length <= rank() && !isScalar()
+        ? putAt(Arrays.copyOf(ArrayCreation.longs(indices), rank()), element.getNumber(0))
         : super.put(indices, element);
   }
 

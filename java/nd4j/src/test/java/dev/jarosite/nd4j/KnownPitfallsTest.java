@@ -248,6 +248,8 @@ class KnownPitfallsTest {
     columns(x, 0, 2).put(new int[] {1, 1}, Nd4j.scalar(9));
     assertRefused(() -> columns(x, 0, 2).put(new int[] {0, 2}, Nd4j.scalar(9)));
     assertValues(x, 1, 1, 2, 4, 9, 6);
+    columns(x, 1, 3).put(new int[] {1}, Nd4j.scalar(7));
+    assertValues(x, 1, 1, 2, 4, 7, 6);
   }
 
   @ParameterizedTest

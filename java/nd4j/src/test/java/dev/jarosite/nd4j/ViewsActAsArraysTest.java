@@ -74,7 +74,9 @@ class ViewsActAsArraysTest {
   private static boolean isFairGame(Method method) {
     List<Class<?>> types = new ArrayList<>(List.of(method.getParameterTypes()));
     types.add(method.getDeclaringClass());
+    boolean mayDemandAView = method.getName().equals("reshape") && types.contains(boolean.class);
     return (types.contains(INDArray.class) || types.contains(INDArray[].class))
+        && !mayDemandAView
         && !method.getName().matches(EXEMPT);
   }
 
