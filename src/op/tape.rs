@@ -24,7 +24,7 @@ thread_local! {
     static ORIGIN: Cell<usize> = const { Cell::new(0) };
     static TAPE: RefCell<Vec<Node>> = const { RefCell::new(Vec::new()) };
     static ROOM: RefCell<Reservation> = RefCell::default();
-/// Ids are never used twice, so one that outlives its tape means nothing to the next.
+    /// Ids are never used twice, so one that outlives its tape means nothing to the next.
     static LAST_ID: Cell<u64> = const { Cell::new(0) };
 }
 
