@@ -10,48 +10,12 @@
 //! # Ok::<(), jarosite::Error>(())
 //! ```
 
-// A module may use only those listed before it; `tests/layering.rs` checks that.
-
-mod error;
-
-mod dtype;
-
-mod element;
-
-mod number;
-
-mod trigonometry;
-
-mod layout;
-
-mod dim;
-
-mod memory;
-
-pub mod text;
-
-mod array;
-
-pub mod cpu;
-
-mod tensor;
-
-pub mod op;
-
-pub mod ops;
-
-pub mod plan;
-
-pub mod graph;
-
 mod jni;
 
-pub use array::{Array, Output};
-pub use dim::{Dim, Dims};
-pub use dtype::DType;
-pub use element::{Bool, Element};
-pub use error::{Error, Result};
-pub use layout::Layout;
-pub use memory::set_limit as set_memory_limit;
-pub use number::{Float, Integer, Number};
-pub use tensor::{Operand, Spec, Tensor};
+pub use jarosite_base::memory::set_limit as set_memory_limit;
+pub use jarosite_base::{Bool, DType, Dim, Dims, Element, Error, Layout, Result, text};
+pub use jarosite_base::{Float, Integer, Number};
+pub use jarosite_compiler as compiler;
+pub use jarosite_kernels::{self as cpu, Array, Output};
+pub use jarosite_ops::{Operand, Spec, Tensor, catalog as ops, op};
+pub use jarosite_tensorflow as graph;

@@ -1,24 +1,29 @@
-//! Checks the order of the engine's modules, and where `unsafe` may appear.
+//! Checks the order of each crate's modules, and where `unsafe` may appear. Cargo itself keeps the
+//! crates in order.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-const UNSAFE_ALLOWED: [&str; 11] = [
-    "memory",
-    "array.rs",
-    "cpu/boxes.rs",
-    "cpu/chunk.rs",
-    "cpu/simd.rs",
-    "cpu/streaming.rs",
-    "cpu/threads.rs",
-    "cpu/convert.rs",
-    "cpu/tile.rs",
-    "cpu/walk.rs",
-    "cpu/gemm",
+const UNSAFE_ALLOWED: [&str; 12] = [
+    "crates/base/src/memory",
+    "crates/kernels/src/array.rs",
+    "crates/kernels/src/boxes.rs",
+    "crates/kernels/src/chunk.rs",
+    "crates/kernels/src/convert.rs",
+    "crates/kernels/src/gemm",
+    "crates/kernels/src/simd.rs",
+    "crates/kernels/src/streaming.rs",
+    "crates/kernels/src/threads.rs",
+    "crates/kernels/src/tile.rs",
+    "crates/kernels/src/walk.rs",
+    "src/jni",
 ];
 
-fn source() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("src")
+/// The crates whose `lib.rs` lists its modules from the bottom up.
+const LAYERED: [&str; 1] = ["ops"];
+
+fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
 }
 
 fn files(path: &Path) -> Vec<PathBuf> {
@@ -32,21 +37,24 @@ fn files(path: &Path) -> Vec<PathBuf> {
 
 #[test]
 fn a_module_uses_only_those_declared_before_it() {
-    let root = fs::read_to_string(source().join("lib.rs")).unwrap();
-    let modules: Vec<_> = root
-        .lines()
-        .filter_map(|line| line.split_once("mod ")?.1.strip_suffix(';'))
-        .collect();
-    assert!(modules.len() > 5);
-    for (position, module) in modules.iter().enumerate() {
-        for file in files(&source().join(module)) {
-            let text = fs::read_to_string(&file).unwrap();
-            for later in &modules[position + 1..] {
-                let uses = |line: &str| {
-                    !line.trim_start().starts_with("//")
-                        && line.contains(&format!("crate::{later}::"))
-                };
-                assert!(!text.lines().any(uses), "{} uses {later}", file.display());
+    for name in LAYERED {
+        let source = root().join("crates").join(name).join("src");
+        let list = fs::read_to_string(source.join("lib.rs")).unwrap();
+        let modules: Vec<_> = list
+            .lines()
+            .filter_map(|line| line.split_once("mod ")?.1.strip_suffix(';'))
+            .collect();
+        assert!(modules.len() > 2);
+        for (position, module) in modules.iter().enumerate() {
+            for file in files(&source.join(module)) {
+                let text = fs::read_to_string(&file).unwrap();
+                for later in &modules[position + 1..] {
+                    let uses = |line: &str| {
+                        !line.trim_start().starts_with("//")
+                            && line.contains(&format!("crate::{later}::"))
+                    };
+                    assert!(!text.lines().any(uses), "{} uses {later}", file.display());
+                }
             }
         }
     }
@@ -54,11 +62,12 @@ fn a_module_uses_only_those_declared_before_it() {
 
 #[test]
 fn unsafe_code_stays_in_the_low_modules() {
-    for file in files(&source()) {
+    let crates = fs::read_dir(root().join("crates")).unwrap();
+    let sources = crates.map(|entry| entry.unwrap().path().join("src"));
+    for file in sources.chain([root().join("src")]).flat_map(|s| files(&s)) {
         let is_allowed = UNSAFE_ALLOWED
             .iter()
-            .chain(&["jni"])
-            .any(|allowed| file.starts_with(source().join(allowed)));
+            .any(|allowed| file.starts_with(root().join(allowed)));
         let has_unsafe = fs::read_to_string(&file).unwrap().contains("unsafe {");
         assert!(
             is_allowed || !has_unsafe,

@@ -1,5 +1,6 @@
 //! A plan must do less work than its recording, and give the same results.
 
+use jarosite::compiler::{Cache, Plan};
 use jarosite::cpu::Stream;
 use jarosite::op::{self, Flag};
 use jarosite::ops::nn::normalize::batchnorm;
@@ -7,7 +8,6 @@ use jarosite::ops::random::stream::uniform_like;
 use jarosite::ops::shape::zeros;
 use jarosite::ops::window::convolve::{convolve, convolve_last};
 use jarosite::ops::window::{Extent, Padding, Window};
-use jarosite::plan::{Cache, Plan};
 use jarosite::{DType, Dim, Result, Tensor};
 
 fn draw(sizes: &[usize], low: f64) -> Tensor {

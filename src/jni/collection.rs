@@ -1,6 +1,6 @@
 //! Has Java set the memory limit, and free its dropped arrays, when a running op needs room.
 
-use crate::memory;
+use jarosite_base::memory;
 use jni::JavaVM;
 use jni_sys::{JNI_VERSION_1_8, jint};
 use std::cell::Cell;

@@ -1,15 +1,11 @@
 //! Decodes a call frame and runs it.
 
 use super::{handles, strings};
-use crate::array::{Array, Output};
-use crate::cpu::Stream;
-use crate::dim::Dim;
-use crate::dtype::DType;
-use crate::error::{Result, bail, invalid};
-use crate::layout::Layout;
-use crate::op::{self, Args, Op, OwnedArgs};
-use crate::plan::Program;
-use crate::text;
+use jarosite_base::layout::Layout;
+use jarosite_base::{DType, Dim, Result, bail, invalid, text};
+use jarosite_compiler::Program;
+use jarosite_kernels::{Array, Output, Stream};
+use jarosite_ops::op::{self, Args, Op, OwnedArgs};
 use std::cell::RefCell;
 use std::sync::Arc;
 

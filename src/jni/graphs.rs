@@ -1,17 +1,15 @@
 //! The native methods for graphs, builders, sessions and programs.
 
-use super::guard::natives;
+use super::guard::{natives, refused};
 use super::{frame, frame_words, handles, long_array, run, string_array, strings};
-use crate::array::Array;
-use crate::dtype::DType;
-use crate::error::{Error, Result, bail, ensure, invalid};
-use crate::graph::{
+use jarosite_base::memory::{Block, Pool};
+use jarosite_base::{DType, Error, Result, bail, ensure, invalid, text};
+use jarosite_compiler::{Profile, Program};
+use jarosite_kernels::Array;
+use jarosite_ops::Tensor;
+use jarosite_tensorflow::{
     self, Attribute, Constant, Draft, Graph, Item, Node, Port, Request, Session, Type,
 };
-use crate::memory::{Block, Pool};
-use crate::plan::{Profile, Program};
-use crate::tensor::Tensor;
-use crate::text;
 use jni::JNIEnv;
 use jni::objects::{JByteArray, JIntArray, JLongArray, JObjectArray, JString};
 use jni_sys::{jboolean, jint, jlong, jobject};
@@ -35,7 +33,7 @@ natives! {
     }
 
     fn graphOps(env) -> jobject {
-        string_array(env, graph::op_names())
+        string_array(env, jarosite_tensorflow::op_names())
     }
 
     fn graphSize(_, graph: jlong) -> jint {
@@ -48,11 +46,11 @@ natives! {
     }
 
     fn graphName(env, graph: jlong, node: jint) -> jobject {
-        Ok(env.new_string(&node_of(graph, node)?.name)?.into_raw())
+        Ok(env.new_string(&node_of(graph, node)?.name).map_err(refused)?.into_raw())
     }
 
     fn graphType(env, graph: jlong, node: jint) -> jobject {
-        Ok(env.new_string(node_of(graph, node)?.op())?.into_raw())
+        Ok(env.new_string(node_of(graph, node)?.op()).map_err(refused)?.into_raw())
     }
 
     fn graphOutputs(env, graph: jlong, node: jint) -> jobject {
@@ -70,16 +68,16 @@ natives! {
     }
 
     fn graphImport(env, graph: jlong, bytes: JByteArray, prefix: JString) {
-        let (bytes, prefix) = (env.convert_byte_array(bytes)?, string(env, &prefix)?);
+        let (bytes, prefix) = (env.convert_byte_array(bytes).map_err(refused)?, string(env, &prefix)?);
         change(graph, |graph| graph.import(bytes, &prefix))
     }
 
     fn graphExport(env, graph: jlong) -> jobject {
-        Ok(env.byte_array_from_slice(&read(graph, Graph::export)?)?.into_raw())
+        Ok(env.byte_array_from_slice(&read(graph, Graph::export)?).map_err(refused)?.into_raw())
     }
 
     fn graphDot(env, graph: jlong) -> jobject {
-        Ok(env.new_string(read(graph, |graph| Ok(graph.to_dot()))?)?.into_raw())
+        Ok(env.new_string(read(graph, |graph| Ok(graph.to_dot()))?).map_err(refused)?.into_raw())
     }
 
     fn graphGradients(
@@ -131,10 +129,10 @@ natives! {
 
     fn builderStrings(env, builder: jlong, name: JString, is_list: jboolean, values: JObjectArray) {
         let mut items = Vec::new();
-        for index in 0..env.get_array_length(&values)? {
-            let bytes = JByteArray::from(env.get_object_array_element(&values, index)?);
-            items.push(Item::Text(env.convert_byte_array(&bytes)?));
-            env.delete_local_ref(bytes)?;
+        for index in 0..env.get_array_length(&values).map_err(refused)? {
+            let bytes = JByteArray::from(env.get_object_array_element(&values, index).map_err(refused)?);
+            items.push(Item::Text(env.convert_byte_array(&bytes).map_err(refused)?));
+            env.delete_local_ref(bytes).map_err(refused)?;
         }
         set(builder, string(env, &name)?, is_list, items)
     }
@@ -194,7 +192,7 @@ natives! {
 
 /// A result in a block of its own.
 struct Fetched {
-    spec: crate::Spec,
+    spec: jarosite_ops::Spec,
     block: Option<Block>,
     bytes: usize,
 }
@@ -303,18 +301,20 @@ fn items(kind: jint, mut words: &[i64]) -> Result<Vec<Item>> {
 }
 
 fn string(env: &mut JNIEnv, string: &JString) -> Result<String> {
-    Ok(env.get_string(string)?.into())
+    Ok(env.get_string(string).map_err(refused)?.into())
 }
 
 fn longs(env: &mut JNIEnv, array: &JLongArray) -> Result<Vec<i64>> {
-    let mut words = vec![0; env.get_array_length(array)? as usize];
-    env.get_long_array_region(array, 0, &mut words)?;
+    let mut words = vec![0; env.get_array_length(array).map_err(refused)? as usize];
+    env.get_long_array_region(array, 0, &mut words)
+        .map_err(refused)?;
     Ok(words)
 }
 
 fn numbers(env: &mut JNIEnv, array: &JIntArray) -> Result<Vec<usize>> {
-    let mut numbers = vec![0; env.get_array_length(array)? as usize];
-    env.get_int_array_region(array, 0, &mut numbers)?;
+    let mut numbers = vec![0; env.get_array_length(array).map_err(refused)? as usize];
+    env.get_int_array_region(array, 0, &mut numbers)
+        .map_err(refused)?;
     Ok(numbers
         .into_iter()
         .map(|number| number as u32 as usize)
@@ -336,7 +336,8 @@ fn port_array(env: &mut JNIEnv, ports: &[Port]) -> Result<jobject> {
         .iter()
         .flat_map(|port| [port.node as jint, port.index as jint])
         .collect();
-    let array = env.new_int_array(numbers.len() as jint)?;
-    env.set_int_array_region(&array, 0, &numbers)?;
+    let array = env.new_int_array(numbers.len() as jint).map_err(refused)?;
+    env.set_int_array_region(&array, 0, &numbers)
+        .map_err(refused)?;
     Ok(array.into_raw())
 }

@@ -1,7 +1,7 @@
 //! Declares native methods, and turns their errors and panics into exceptions.
 
-use crate::error::{Error, Result, invalid};
-use crate::memory::{limit, live_bytes};
+use jarosite_base::memory::{limit, live_bytes};
+use jarosite_base::{Error, Result, invalid};
 use jni::JNIEnv;
 use jni_sys::{jboolean, jint, jlong, jobject};
 use std::any::Any;
@@ -33,10 +33,9 @@ impl Void for jobject {
     const VOID: Self = null_mut();
 }
 
-impl From<jni::errors::Error> for Error {
-    fn from(error: jni::errors::Error) -> Self {
-        invalid!("{error}")
-    }
+/// A call into the JVM that failed, as the engine's error.
+pub fn refused(error: jni::errors::Error) -> Error {
+    invalid!("{error}")
 }
 
 /// Turns an error or a panic into an exception: the one place where either reaches the JVM.

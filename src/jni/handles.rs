@@ -1,6 +1,6 @@
 //! The objects that Java holds by number. A stale number finds nothing, so it cannot do harm.
 
-use crate::error::{Error, Result};
+use jarosite_base::{Error, Result};
 use std::any::Any;
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};

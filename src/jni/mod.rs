@@ -11,13 +11,11 @@ mod handles;
 mod runs;
 mod strings;
 
-use crate::array::Array;
-use crate::cpu::{simd, threads};
-use crate::dtype::DType;
-use crate::error::{Error, Result, ensure};
-use crate::memory::{self, Pool};
-use crate::op::{self, Entry, Kind, Listing};
-use guard::natives;
+use guard::{natives, refused};
+use jarosite_base::memory::{self, Pool};
+use jarosite_base::{DType, Error, Result, ensure};
+use jarosite_kernels::{Array, simd, threads};
+use jarosite_ops::op::{self, Entry, Kind, Listing};
 use jni::JNIEnv;
 use jni::objects::{JByteBuffer, JObject, JPrimitiveArray};
 use jni_sys::{JNI_ABORT, jboolean, jint, jlong, jobject};
@@ -28,11 +26,11 @@ const LEAST_SHARED_BYTES: jlong = 128 << 10;
 
 natives! {
     fn version(env) -> jobject {
-        Ok(env.new_string(env!("CARGO_PKG_VERSION"))?.into_raw())
+        Ok(env.new_string(env!("CARGO_PKG_VERSION")).map_err(refused)?.into_raw())
     }
 
     fn buildInfo(env) -> jobject {
-        Ok(env.new_string(format!("{}, {:?}", env!("JAROSITE_BUILD"), simd::level()))?.into_raw())
+        Ok(env.new_string(format!("{}, {:?}", env!("JAROSITE_BUILD"), simd::level())).map_err(refused)?.into_raw())
     }
 
     fn threads(_) -> jint {
@@ -93,11 +91,11 @@ natives! {
 
     fn window(env, address: jlong, bytes: jint) -> jobject {
         // SAFETY: Java uses the buffer only while it has the memory pinned.
-        Ok(unsafe { env.new_direct_byte_buffer(address as *mut u8, bytes as usize) }?.into_raw())
+        Ok(unsafe { env.new_direct_byte_buffer(address as *mut u8, bytes as usize) }.map_err(refused)?.into_raw())
     }
 
     fn address(env, direct: JByteBuffer) -> jlong {
-        Ok(env.get_direct_buffer_address(&direct)? as jlong)
+        Ok(env.get_direct_buffer_address(&direct).map_err(refused)? as jlong)
     }
 
     fn copy(_, to: jlong, from: jlong, bytes: jlong) {
@@ -140,13 +138,13 @@ natives! {
         if encoded.is_empty() {
             return Ok(null_mut());
         }
-        let buffers = env.new_object_array(encoded.len() as jint, "[B", JObject::null())?;
+        let buffers = env.new_object_array(encoded.len() as jint, "[B", JObject::null()).map_err(refused)?;
         for (index, bytes) in (0..).zip(&encoded) {
             let len = bytes.len();
             ensure!(jint::try_from(len).is_ok(), "wanted strings of under 2 GiB, got {len} bytes");
-            let buffer = env.byte_array_from_slice(bytes)?;
-            env.set_object_array_element(&buffers, index, &buffer)?;
-            env.delete_local_ref(buffer)?;
+            let buffer = env.byte_array_from_slice(bytes).map_err(refused)?;
+            env.set_object_array_element(&buffers, index, &buffer).map_err(refused)?;
+            env.delete_local_ref(buffer).map_err(refused)?;
         }
         Ok(buffers.into_raw())
     }
@@ -224,7 +222,7 @@ fn with_elements(
 
     let held = DType::from_code(held.into())?;
     let array = JPrimitiveArray::<i8>::from(array);
-    let len = env.get_array_length(&array)?;
+    let len = env.get_array_length(&array).map_err(refused)?;
     ensure!(
         start >= 0 && count >= 0 && count <= len - start,
         "wanted a range within an array of {len} elements, got {count} from {start}"
@@ -271,8 +269,9 @@ fn table_row(
 }
 
 fn long_array(env: &mut JNIEnv, words: &[i64]) -> Result<jobject> {
-    let array = env.new_long_array(words.len() as jint)?;
-    env.set_long_array_region(&array, 0, words)?;
+    let array = env.new_long_array(words.len() as jint).map_err(refused)?;
+    env.set_long_array_region(&array, 0, words)
+        .map_err(refused)?;
     Ok(array.into_raw())
 }
 
@@ -280,11 +279,14 @@ fn string_array(
     env: &mut JNIEnv,
     strings: impl ExactSizeIterator<Item: AsRef<str>>,
 ) -> Result<jobject> {
-    let array = env.new_object_array(strings.len() as jint, "java/lang/String", JObject::null())?;
+    let array = env
+        .new_object_array(strings.len() as jint, "java/lang/String", JObject::null())
+        .map_err(refused)?;
     for (index, string) in (0..).zip(strings) {
-        let string = env.new_string(string)?;
-        env.set_object_array_element(&array, index, &string)?;
-        env.delete_local_ref(string)?;
+        let string = env.new_string(string).map_err(refused)?;
+        env.set_object_array_element(&array, index, &string)
+            .map_err(refused)?;
+        env.delete_local_ref(string).map_err(refused)?;
     }
     Ok(array.into_raw())
 }

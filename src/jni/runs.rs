@@ -4,14 +4,12 @@
 
 use super::guard::natives;
 use super::run;
-use crate::array::Array;
-use crate::cpu::chunk::{self, Run};
-use crate::cpu::gemm::{Matrix, MatrixMut, gemm};
-use crate::cpu::reduce::{Fold, fold_run};
-use crate::dtype::{DType, with_float};
-use crate::element::Element;
-use crate::error::{Result, invalid};
-use crate::op;
+use jarosite_base::{DType, Element, Result, invalid, with_float};
+use jarosite_kernels::Array;
+use jarosite_kernels::chunk::{self, Run};
+use jarosite_kernels::gemm::{Matrix, MatrixMut, gemm};
+use jarosite_kernels::reduce::{Fold, fold_run};
+use jarosite_ops::op;
 use jni_sys::{jboolean, jint, jlong};
 
 natives! {

@@ -1,11 +1,9 @@
 //! ND4J's string buffers: n + 1 little-endian 64-bit offsets, then the bytes.
 
-use crate::array::{Array, Output};
-use crate::dtype::DType;
-use crate::error::{Result, invalid};
-use crate::layout::Layout;
-use crate::memory::list_for;
-use crate::text;
+use jarosite_base::layout::Layout;
+use jarosite_base::memory::list_for;
+use jarosite_base::{DType, Result, invalid, text};
+use jarosite_kernels::{Array, Output};
 
 /// Reads the view that starts at string `first` of a buffer with `count` strings.
 pub fn decode(buffer: &[u8], count: usize, first: usize, layout: &Layout) -> Result<Array> {

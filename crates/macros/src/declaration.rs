@@ -122,7 +122,7 @@ impl Declaration {
         };
         quote! {{
             #[allow(unused_variables, unused_assignments)]
-            fn rule(back: &crate::op::Backward) -> crate::Result<crate::op::Gradients> {
+            fn rule(back: &crate::op::Backward) -> jarosite_base::Result<crate::op::Gradients> {
                 #bind
                 #rule
             }
@@ -154,7 +154,7 @@ impl Declaration {
                     #name,
                     #aliases,
                     &#record,
-                    |args| crate::ops::backprop(&#record, args),
+                    |args| crate::catalog::backprop(&#record, args),
                 );
             }
         });

@@ -50,7 +50,7 @@ pub fn expand(declaration: &Declaration) -> syn::Result<TokenStream> {
         .ends_with("bool");
     let formula = quote!(#name::<T>(#(#inputs,)* #(#settings),*));
     let formula = if is_test {
-        quote!(crate::Bool::from(#formula))
+        quote!(jarosite_base::Bool::from(#formula))
     } else {
         formula
     };
@@ -73,10 +73,10 @@ pub fn expand(declaration: &Declaration) -> syn::Result<TokenStream> {
         ],
         outputs: Some(1),
         row: {
-            fn kernel #generics (chunk: &mut crate::cpu::Chunk, _settings: &[f64]) {
+            fn kernel #generics (chunk: &mut jarosite_kernels::Chunk, _settings: &[f64]) {
                 #(let #settings = T::from_f64(_settings[#setting_slots]);)*
                 chunk.map(#[inline(always)] move |#given| #formula);
-                if <T as crate::Number>::IS_FLOAT {
+                if <T as jarosite_base::Number>::IS_FLOAT {
                     #(chunk.mend(#[inline(always)] move |#given| #fallbacks);)*
                 }
             }
@@ -101,7 +101,7 @@ pub fn expand(declaration: &Declaration) -> syn::Result<TokenStream> {
                 &self,
                 #(#others: impl crate::Operand,)*
                 #(#settings: f64),*
-            ) -> crate::Result<crate::Tensor> {
+            ) -> jarosite_base::Result<crate::Tensor> {
                 let inputs = [self.clone(), #(#others.beside(self)?),*];
                 let floats = &[#(#settings),*];
                 let args = crate::op::Args { inputs: &inputs, floats, ..Default::default() };

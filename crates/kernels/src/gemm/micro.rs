@@ -1,0 +1,301 @@
+//! The innermost loops of a product, written once for every vector type.
+#![allow(clippy::needless_range_loop)]
+
+use super::super::simd;
+use super::Matrix;
+use super::vector::Vector;
+use jarosite_base::number::{Float, Number};
+
+/// The rows of C that are kept in registers.
+pub const ROWS: usize = 6;
+
+/// One tile of C, the rows of A for it, and a panel of B with runs along its rows.
+pub struct Step<T> {
+    pub depth: usize,
+    pub a: *const T,
+    pub a_row_step: isize,
+    pub a_col_step: isize,
+    pub b: *const T,
+    pub b_row_step: isize,
+    pub c: *mut T,
+    pub c_row_step: isize,
+    pub alpha: T,
+    pub beta: T,
+    pub ending: Option<Ending<T>>,
+}
+
+/// What is done to the finished sums while they are still in registers.
+#[derive(Clone, Copy)]
+pub struct Ending<T> {
+    /// One for each column.
+    pub bias: *const T,
+    /// Laid out as C, or null.
+    pub residual: *const T,
+    pub low: T,
+    pub high: T,
+}
+
+impl<T: Copy> Ending<T> {
+    /// For the part of C that starts at a row and a column.
+    pub fn from(self, row: usize, col: usize, row_step: isize) -> Self {
+        let offset = if self.residual.is_null() {
+            0
+        } else {
+            row as isize * row_step + col as isize
+        };
+        Self {
+            bias: self.bias.wrapping_add(col),
+            residual: self.residual.wrapping_offset(offset),
+            ..self
+        }
+    }
+}
+
+type Dots<T> = unsafe fn(Matrix<T>, Matrix<T>, Matrix<T>, T, T);
+
+/// The loops for one type at one SIMD level.
+pub struct Kernels<T> {
+    /// The columns of C that are kept in registers.
+    pub(super) panel: usize,
+    /// How much of B is packed at once: under half the second-level cache of such processors.
+    pub(super) block_bytes: usize,
+    /// Computes up to `ROWS` by `panel` elements, which must lie within the step's matrices.
+    pub(super) tile: unsafe fn(&Step<T>, usize, usize),
+    /// Computes all of C from an A with runs along rows and a B with runs along columns.
+    pub(super) dots: Dots<T>,
+}
+
+/// A type that products are computed in.
+pub trait Real: Float {
+    /// The loops for the level in use, which the processor has.
+    fn kernels() -> &'static Kernels<Self>;
+}
+
+/// Vector `index` of `N`, where the last has only `last` lanes if `CUT`.
+#[inline(always)]
+unsafe fn load<V: Vector, const N: usize, const CUT: bool>(
+    row: *const V::Scalar,
+    index: usize,
+    last: usize,
+) -> V {
+    // SAFETY: the caller's row has those lanes.
+    unsafe {
+        let from = row.add(index * V::LANES);
+        if CUT && index == N - 1 {
+            V::load_first(from, last)
+        } else {
+            V::load(from)
+        }
+    }
+}
+
+/// Computes `R` rows by `N` vectors.
+#[inline(always)]
+unsafe fn tile<V: Vector, const R: usize, const N: usize, const CUT: bool>(
+    step: &Step<V::Scalar>,
+    last: usize,
+) {
+    // SAFETY: the caller's tile lies within the step's matrices.
+    unsafe {
+        #[cfg(target_arch = "x86_64")]
+        for row in 0..R {
+            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+            let c = step.c.offset(row as isize * step.c_row_step).cast::<i8>();
+            for line in 0..(N * size_of::<V>()).div_ceil(64) {
+                _mm_prefetch::<_MM_HINT_T0>(c.wrapping_add(line * 64));
+            }
+        }
+        let zero = V::splat(V::Scalar::ZERO);
+        let mut sums = [[zero; N]; R];
+        let (mut a, mut b) = (step.a, step.b);
+        for _ in 0..step.depth {
+            let mut factors = [zero; N];
+            for index in 0..N {
+                factors[index] = load::<V, N, CUT>(b, index, last);
+            }
+            for row in 0..R {
+                let scale = V::splat(*a.offset(row as isize * step.a_row_step));
+                for index in 0..N {
+                    sums[row][index] = scale.mul_add(factors[index], sums[row][index]);
+                }
+            }
+            (a, b) = (
+                a.wrapping_offset(step.a_col_step),
+                b.wrapping_offset(step.b_row_step),
+            );
+        }
+        let (alpha, beta) = (V::splat(step.alpha), V::splat(step.beta));
+        let (reads_c, first, c_row_step) = (step.beta != V::Scalar::ZERO, step.c, step.c_row_step);
+        let (ending, one) = (step.ending, V::splat(V::Scalar::ONE));
+        for row in 0..R {
+            let c = first.offset(row as isize * c_row_step);
+            for index in 0..N {
+                let mut value = sums[row][index].mul(alpha);
+                if reads_c {
+                    value = load::<V, N, CUT>(c, index, last).mul_add(beta, value);
+                }
+                if let Some(Ending {
+                    bias,
+                    residual,
+                    low,
+                    high,
+                }) = ending
+                {
+                    value = load::<V, N, CUT>(bias, index, last).mul_add(one, value);
+                    if !residual.is_null() {
+                        let residual = residual.offset(row as isize * c_row_step);
+                        value = load::<V, N, CUT>(residual, index, last).mul_add(one, value);
+                    }
+                    value = value.clamp(V::splat(low), V::splat(high));
+                }
+                if CUT && index == N - 1 {
+                    value.store_first(c.add(index * V::LANES), last);
+                } else {
+                    value.store(c.add(index * V::LANES));
+                }
+            }
+        }
+    }
+}
+
+/// Picks the loop for a tile's width. `WIDEST` is the most vectors that fit the registers.
+#[inline(always)]
+unsafe fn tile_of_rows<V: Vector, const R: usize, const WIDEST: usize>(
+    step: &Step<V::Scalar>,
+    cols: usize,
+) {
+    let vectors = cols.div_ceil(V::LANES);
+    let last = cols - (vectors - 1) * V::LANES;
+    // SAFETY: each loop covers exactly `cols` columns.
+    unsafe {
+        match vectors {
+            _ if cols == WIDEST * V::LANES => tile::<V, R, WIDEST, false>(step, last),
+            1 => tile::<V, R, 1, true>(step, last),
+            2 if WIDEST > 2 => tile::<V, R, 2, true>(step, last),
+            3 if WIDEST > 3 => tile::<V, R, 3, true>(step, last),
+            _ => tile::<V, R, WIDEST, true>(step, last),
+        }
+    }
+}
+
+/// `N` dot products of one run with others, `b_step` apart.
+#[inline(always)]
+unsafe fn dot<V: Vector, const N: usize>(
+    a: *const V::Scalar,
+    b: *const V::Scalar,
+    b_step: isize,
+    len: usize,
+) -> [V::Scalar; N] {
+    // SAFETY: the caller's runs have `len` elements.
+    unsafe {
+        let mut sums = [V::splat(V::Scalar::ZERO); N];
+        let whole = len - len % V::LANES;
+        for at in (0..whole).step_by(V::LANES) {
+            let left = V::load(a.add(at));
+            for run in 0..N {
+                sums[run] =
+                    left.mul_add(V::load(b.offset(run as isize * b_step).add(at)), sums[run]);
+            }
+        }
+        let mut totals = [V::Scalar::ZERO; N];
+        let left = V::load_first(a.add(whole), len - whole);
+        for run in 0..N {
+            let right = V::load_first(b.offset(run as isize * b_step).add(whole), len - whole);
+            let mut lanes = [V::Scalar::ZERO; 16];
+            left.mul_add(right, sums[run]).store(lanes.as_mut_ptr());
+            for half in [8, 4, 2, 1] {
+                for lane in 0..if half < V::LANES { half } else { 0 } {
+                    lanes[lane] += lanes[lane + half];
+                }
+            }
+            totals[run] = lanes[0];
+        }
+        totals
+    }
+}
+
+#[inline(always)]
+unsafe fn dots<V: Vector<Scalar = T>, T: Float>(
+    c: Matrix<T>,
+    a: Matrix<T>,
+    b: Matrix<T>,
+    alpha: T,
+    beta: T,
+) {
+    // The long side is read once, eight runs at a time.
+    let (c, a, b) = if c.rows > c.cols {
+        (c.transposed(), b.transposed(), a.transposed())
+    } else {
+        (c, a, b)
+    };
+    let mut col = 0;
+    while col < c.cols {
+        let count = if c.cols - col >= 8 { 8 } else { 1 };
+        for row in 0..c.rows {
+            let mut totals = [T::ZERO; 8];
+            // SAFETY: the row and the `count` columns lie within the matrices.
+            unsafe {
+                if count == 8 {
+                    totals = dot::<V, 8>(a.at(row, 0), b.at(0, col), b.col_step, a.cols);
+                } else {
+                    [totals[0]] = dot::<V, 1>(a.at(row, 0), b.at(0, col), b.col_step, a.cols);
+                }
+                for run in 0..count {
+                    let to = c.at(row, col + run);
+                    *to = alpha * totals[run] + if beta == T::ZERO { T::ZERO } else { beta * *to };
+                }
+            }
+        }
+        col += count;
+    }
+}
+
+/// The loops for a vector type, compiled with the given target features.
+macro_rules! kernels {
+    ($T:ty, $V:ty, widest $widest:expr, block $block:expr $(, $features:literal)?) => {{
+        #[inline(never)]
+        $(#[target_feature(enable = $features)])?
+        unsafe fn rows<const R: usize>(step: &Step<$T>, cols: usize) {
+            // SAFETY: by the contract of `Kernels::tile`.
+            unsafe { tile_of_rows::<$V, R, { $widest }>(step, cols) }
+        }
+
+        unsafe fn any_tile(step: &Step<$T>, count: usize, cols: usize) {
+            let loops = [rows::<1>, rows::<2>, rows::<3>, rows::<4>, rows::<5>, rows::<ROWS>];
+            // SAFETY: by the contract of `Kernels::tile`.
+            unsafe { loops[count - 1](step, cols) }
+        }
+
+        $(#[target_feature(enable = $features)])?
+        unsafe fn all_dots(c: Matrix<$T>, a: Matrix<$T>, b: Matrix<$T>, alpha: $T, beta: $T) {
+            // SAFETY: by the contract of `Kernels::dots`.
+            unsafe { dots::<$V, $T>(c, a, b, alpha, beta) }
+        }
+
+        &Kernels { panel: $widest * <$V>::LANES, block_bytes: $block, tile: any_tile, dots: all_dots }
+    }};
+}
+
+/// NEON has 32 registers, and SSE has 16.
+const PORTABLE_WIDEST: usize = if cfg!(target_arch = "aarch64") { 4 } else { 2 };
+
+macro_rules! real {
+    ($T:ty, $portable:ty, $avx2:ident, $avx512:ident) => {
+        impl Real for $T {
+            fn kernels() -> &'static Kernels<Self> {
+                #[cfg(target_arch = "x86_64")]
+                use std::arch::x86_64::{$avx2, $avx512};
+                match simd::level() {
+                    #[cfg(target_arch = "x86_64")]
+                    simd::Level::Avx512 => kernels!($T, $avx512, widest 4, block 512 << 10, "avx512f"),
+                    #[cfg(target_arch = "x86_64")]
+                    simd::Level::Avx2 => kernels!($T, $avx2, widest 2, block 192 << 10, "avx2,fma"),
+                    _ => kernels!($T, $portable, widest PORTABLE_WIDEST, block 256 << 10),
+                }
+            }
+        }
+    };
+}
+
+real!(f32, [f32; 4], __m256, __m512);
+real!(f64, [f64; 2], __m256d, __m512d);

@@ -1,0 +1,11 @@
+//! Ops that read or write by index.
+
+mod count;
+mod distinct;
+mod partition;
+mod ranking;
+pub mod scatter;
+mod segment;
+mod select;
+mod sort;
+pub mod take;

@@ -1,0 +1,245 @@
+//! The two indexing primitives, each the other's gradient.
+
+use crate::catalog::prelude::*;
+use jarosite_kernels::Values;
+
+/// Reads indices, which must all lie below `size`.
+pub fn checked_indices(indices: &Tensor, size: usize) -> Result<Values<i64>> {
+    let values = indices.values::<i64>()?;
+    match values.iter().find(|&&index| index as usize >= size) {
+        Some(index) => bail!("wanted indices from 0 to below {size}, got {index}"),
+        None => Ok(values),
+    }
+}
+
+/// The least size that holds all the indices.
+pub fn count_named(indices: &Tensor) -> Result<Dim> {
+    let highest = indices.values::<i64>()?.iter().copied().max();
+    Dim::checked(highest.map_or(0, |index| index.max(-1).saturating_add(1)))
+}
+
+/// The shape of x with that of the indices in place of an axis.
+fn taken_dims(x: &Tensor, indices: &Tensor, axis: usize) -> Dims {
+    [&x.dims()[..axis], indices.dims(), &x.dims()[axis + 1..]]
+        .concat()
+        .into()
+}
+
+/// The elements before an axis, along it, and after it.
+fn around(sizes: &[usize], axis: usize) -> [usize; 3] {
+    [
+        sizes[..axis].iter().product(),
+        sizes[axis],
+        sizes[axis + 1..].iter().product(),
+    ]
+}
+
+/// The positions of an axis that `indices` name.
+#[op(internal, method, grad = [x.zeros_like()?.put(indices, g, axis, Combine::Add)?])]
+pub fn take(x: &Tensor, indices: &Tensor, axis: i64) -> Result<Tensor> {
+    let axis = x.axis(axis)?;
+    kernel(
+        Spec::new(x.dtype(), taken_dims(x, indices, axis)),
+        |output| {
+            let x = x.array()?;
+            let [_, size, inner] = around(x.sizes(), axis);
+            let indices = checked_indices(indices, size)?;
+            if !x.layout().is_dense() && indices.len() < size / 4 {
+                return take_few(x, &indices, axis, output);
+            }
+            with_bits!(x.dtype(), T => output.as_bits(|output| {
+                let x = x.bits().values::<T>()?;
+                output.write_blocks::<T>(inner, inner + 4, |first, run| {
+                    let (mut outer, mut position) = (first / indices.len(), first % indices.len());
+                    for row in run.chunks_exact_mut(inner) {
+                        let from = &x[(outer * size + indices[position] as usize) * inner..];
+                        match row {
+                            [only] => *only = from[0],
+                            _ => row.copy_from_slice(&from[..inner]),
+                        }
+                        position += 1;
+                        if position == indices.len() {
+                            (outer, position) = (outer + 1, 0);
+                        }
+                    }
+                    Ok(())
+                })
+            }))
+        },
+    )
+}
+
+/// Reads a strided x where it lies: making all of it dense would cost more than what is taken.
+fn take_few(x: &Array, indices: &[i64], axis: usize, output: &mut Output) -> Result<()> {
+    let mut sizes = x.sizes().to_vec();
+    sizes[axis] = indices.len();
+    let mut taken = Output::new(x.dtype(), &sizes)?;
+    for (position, &index) in indices.iter().enumerate() {
+        let slice = x.sliced(axis, index as usize, 1, 1)?;
+        taken.through(
+            |all| all.sliced(axis, position, 1, 1),
+            |part| part.assign(&slice),
+        )?;
+    }
+    output.assign(&taken.reshaped(output.sizes())?)
+}
+
+/// How an update meets the value that is there.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Combine {
+    Replace,
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Max,
+    Min,
+    SubtractFrom,
+    DivideInto,
+}
+
+choice!(Combine: Replace, Add, Subtract, Multiply, Divide, Max, Min, SubtractFrom, DivideInto);
+
+impl Combine {
+    fn apply<T: Number>(self, values: &mut [T], updates: &[T]) {
+        fn each<T: Copy>(values: &mut [T], updates: &[T], combine: impl Fn(T, T) -> T) {
+            zip(values, updates).for_each(|(value, update)| *value = combine(*value, *update));
+        }
+        match self {
+            Self::Replace => values.copy_from_slice(updates),
+            Self::Add => each(values, updates, T::plus),
+            Self::Subtract => each(values, updates, T::minus),
+            Self::Multiply => each(values, updates, T::times),
+            Self::Divide => each(values, updates, T::over),
+            Self::Max => each(values, updates, T::at_least),
+            Self::Min => each(values, updates, T::at_most),
+            Self::SubtractFrom => each(values, updates, |value, update| update.minus(value)),
+            Self::DivideInto => each(values, updates, |value, update| update.over(value)),
+        }
+    }
+}
+
+/// x with `updates` combined, in order, into the positions of an axis that `indices` name.
+///
+/// The updates have the shape that `take` would give. Only adding, subtracting and replacing
+/// have a gradient.
+#[op(internal, method, grad_with = put_gradient)]
+pub fn put(
+    x: &Tensor,
+    indices: &Tensor,
+    updates: &Tensor,
+    axis: i64,
+    combine: Combine,
+) -> Result<Tensor> {
+    let axis = x.axis(axis)?;
+    updates.expect_dims("updates", &taken_dims(x, indices, axis))?;
+    kernel(x.spec(), |output| {
+        let indices = checked_indices(indices, output.sizes()[axis])?;
+        output.assign(x.array()?)?;
+        combine_into(output, &indices, updates.array()?, axis, combine)
+    })
+}
+
+/// Does the work of [`put`] on a table where it lies. The indices must have been checked.
+pub fn combine_into(
+    table: &mut Output,
+    indices: &[i64],
+    updates: &Array,
+    axis: usize,
+    combine: Combine,
+) -> Result<()> {
+    if table.dtype() == DType::Utf8 {
+        ensure!(
+            updates.dtype() == DType::Utf8 && combine == Combine::Replace,
+            "wanted strings to replace strings, got {} to {combine:?}",
+            updates.dtype()
+        );
+        return table.as_bits(|keys| combine_into(keys, indices, &updates.bits(), axis, combine));
+    }
+    let [_, size, inner] = around(table.sizes(), axis);
+    let computed = table.dtype().computed();
+    if table.is_empty() {
+        return Ok(());
+    }
+    if table.dtype() == computed && table.layout().is_dense() {
+        return with_number!(computed, T => {
+            let (updates, span) = (updates.values::<T>()?, indices.len() * inner);
+            threads::rows(&mut table.values_mut::<T>()?, size * inner, span, |outer, values| {
+                for (&index, update) in zip(indices, updates[outer * span..].chunks_exact(inner)) {
+                    combine.apply(&mut values[index as usize * inner..][..inner], update);
+                }
+                Ok(())
+            })
+        });
+    }
+    if indices.len() >= size / 16 {
+        let mut converted = table.duplicated(computed)?.into_output();
+        combine_into(&mut converted, indices, updates, axis, combine)?;
+        return table.assign(&converted);
+    }
+    // Converting the whole table would cost more than converting the few slices that change.
+    let mut sizes = table.sizes().to_vec();
+    sizes[axis] = indices.len();
+    let updates = updates.reshaped(&sizes)?;
+    indices
+        .iter()
+        .enumerate()
+        .try_for_each(|(position, &index)| {
+            table.through(
+                |all| all.sliced(axis, index as usize, 1, 1),
+                |slice| {
+                    combine_into(
+                        slice,
+                        &[0],
+                        &updates.sliced(axis, position, 1, 1)?,
+                        axis,
+                        combine,
+                    )
+                },
+            )
+        })
+}
+
+fn put_gradient(
+    back: &Backward,
+    _: &Tensor,
+    indices: &Tensor,
+    _: &Tensor,
+    axis: i64,
+    combine: Combine,
+) -> Result<Gradients> {
+    let gradient = back.gradient(0);
+    let taken = gradient.take(indices, axis)?;
+    let (of_table, of_updates) = match combine {
+        Combine::Add => (gradient.clone(), taken),
+        Combine::Subtract => (gradient.clone(), taken.neg()?),
+        Combine::Replace => {
+            let cleared = gradient.put(indices, &taken.zeros_like()?, axis, combine)?;
+            (cleared, taken.mul(are_last(indices, gradient, axis))?)
+        }
+        _ => bail!("an update by {combine:?} has no gradient"),
+    };
+    Ok(vec![Some(of_table), None, Some(of_updates)])
+}
+
+/// Whether each index is the last to name its position, in a shape that broadcasts to the updates'.
+fn are_last(indices: &Tensor, x: &Tensor, axis: i64) -> Result<Tensor> {
+    let turns = iota(indices.count(), DType::I64)?.reshaped_like(indices)?;
+    let last_turns =
+        zeros(DType::I64, [x.dim(axis)?])?.put(indices, &turns, 0, Combine::Replace)?;
+    let are_last = last_turns.take(indices, 0)?.eq(turns)?;
+    (x.axis(axis)? + 1..x.rank()).try_fold(are_last, |mask, _| mask.expanded(-1))
+}
+
+/// The axis is a third input or the first integer. Without a second input, the other integers are
+/// the indices, and a single one drops the axis.
+#[op]
+fn gather(x: &Tensor, indices: Option<&Tensor>, ints: Axes) -> Result<Tensor> {
+    let axis = ints.first().copied().unwrap_or(0);
+    match (indices, ints.get(1..).unwrap_or_default()) {
+        (Some(indices), _) => x.take(indices, axis),
+        (None, []) => bail!("wanted indices as an input or after the axis, got none"),
+        (None, &[index]) => x.take(&Tensor::scalar(DType::I64, index)?, axis),
+        (None, listed) => x.take(&Tensor::vector(DType::I64, listed)?, axis),
+    }
+}

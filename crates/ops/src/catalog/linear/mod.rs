@@ -1,0 +1,8 @@
+//! Products and linear algebra.
+
+mod batch;
+mod decomposition;
+mod diagonal;
+mod matrix;
+pub mod product;
+mod solve;

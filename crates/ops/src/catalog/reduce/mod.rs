@@ -1,0 +1,9 @@
+//! Reductions and scans.
+
+pub mod distance;
+pub mod extreme;
+mod fold;
+mod over;
+mod scan;
+
+pub use over::Over;

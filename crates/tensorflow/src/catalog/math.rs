@@ -1,0 +1,240 @@
+//! Elementwise ops, reductions and linear algebra.
+
+use super::{Call, Catalog, einsum};
+use jarosite_base::{Dim, Result};
+use jarosite_ops::Tensor;
+use jarosite_ops::catalog::check::{natural_exponent, nonzero_divisor};
+use jarosite_ops::catalog::reduce::Over;
+use jarosite_ops::catalog::shape::join::mergeadd;
+
+pub fn declare(ops: &mut Catalog) {
+    elementwise(ops);
+    reductions(ops);
+    matrices(ops);
+}
+
+fn elementwise(ops: &mut Catalog) {
+    ops.forward("x: T -> y: T; T: number", "Abs=abs | Neg=neg | Sign=sign | Square=square | Round=rint | Reciprocal=reciprocal | Inv=reciprocal");
+    ops.forward(
+        "x: T -> y: T; T: real",
+        "Exp=exp | Expm1=exp_m1 | Log=ln | Log1p=Log1p | Sqrt=sqrt | Rsqrt=rsqrt | Floor=Floor \
+         | Ceil=ceil | Rint=rint | Sin=sin | Cos=cos | Tan=tan | Asin=asin | Acos=acos | Atan=atan \
+         | Sinh=sinh | Cosh=cosh | Tanh=tanh | Asinh=asinh | Acosh=acosh | Atanh=atanh | Erf=erf \
+         | Erfc=erfc | Sigmoid=sigmoid | Lgamma=lgamma | Digamma=digamma",
+    );
+    ops.forward(
+        "x: T -> y: bool; T: real",
+        "IsNan=is_nan | IsInf=is_infinite | IsFinite=is_finite",
+    );
+    ops.forward("x: T -> y: T; T: integer", "Invert=toggle_bits");
+    ops.forward("x: bool -> y: bool", "LogicalNot=boolean_not");
+
+    let arithmetic = "x: T, y: T -> z: T; T: number";
+    ops.forward(
+        arithmetic,
+        "Add=add | AddV2=add | Sub=subtract | Mul=multiply | Maximum=maximum_or_nan \
+         | Minimum=minimum_or_nan | SquaredDifference=squaredsubtract",
+    );
+    ops.one("Pow", arithmetic, |x| {
+        x.apply("Pow", &[x[0].clone(), exponent(&x[1])?])
+    });
+    ops.one("Div RealDiv", arithmetic, |x| x[0].div(divisor(&x[1])));
+    ops.one("TruncateDiv", arithmetic, |x| {
+        x[0].truncatediv(divisor(&x[1]))
+    });
+    ops.one("FloorDiv", arithmetic, |x| x[0].floordiv(divisor(&x[1])));
+    ops.one("FloorMod", arithmetic, |x| x[0].floormod(divisor(&x[1])));
+    ops.one("Mod TruncateMod", arithmetic, |x| x[0].fmod(divisor(&x[1])));
+    let real = "x: T, y: T -> z: T; T: real";
+    ops.forward(
+        real,
+        "DivNoNan=divide_no_nan | Atan2=tf_atan2 | Igamma=igamma | Igammac=igammac | Zeta=zeta",
+    );
+    ops.one("TanhGrad", real, |x| x[0].square()?.one_minus()?.mul(&x[1]));
+    ops.one("SigmoidGrad", real, |x| x[0].times_one_minus()?.mul(&x[1]));
+    ops.forward(
+        "x: T, y: T -> z: T; T: integer",
+        "BitwiseAnd=bitwise_and | BitwiseOr=bitwise_or | BitwiseXor=bitwise_xor | LeftShift=shift_bits | RightShift=rshift_bits",
+    );
+    ops.forward(
+        "x: T, y: T -> z: bool; T: number",
+        "Less=less | LessEqual=less_equal | Greater=greater | GreaterEqual=greater_equal",
+    );
+    ops.forward(
+        "x: T, y: T -> z: bool; T: any, incompatible_shape_error: bool = true",
+        "Equal=equals | NotEqual=not_equals",
+    );
+    ops.forward(
+        "x: bool, y: bool -> z: bool",
+        "LogicalAnd=boolean_and | LogicalOr=boolean_or",
+    );
+    ops.forward(
+        "t: T, clip_value_min: T, clip_value_max: T -> output: T; T: number",
+        "ClipByValue=clamp",
+    );
+    let choice = "condition: bool, t: T, e: T -> output: T; T: any";
+    ops.forward(choice, "Select=select");
+    ops.one("SelectV2", choice, |x| x[0].select(&x[1], &x[2]));
+    ops.one("AddN", "inputs: N*T -> sum: T; N: int, T: number", |x| {
+        mergeadd(x.inputs)
+    });
+    ops.one(
+        "Cast",
+        "x: SrcT -> y: DstT; SrcT: any, DstT: any, Truncate: bool = false",
+        |x| x[0].to(x.dtype("DstT")?),
+    );
+}
+
+/// TensorFlow refuses to divide integers by zero, where the engine gives 0.
+fn divisor(y: &Tensor) -> Result<Tensor> {
+    if y.dtype().is_integer() {
+        nonzero_divisor(y)
+    } else {
+        Ok(y.clone())
+    }
+}
+
+/// TensorFlow also refuses to raise integers to a negative power.
+fn exponent(y: &Tensor) -> Result<Tensor> {
+    if y.dtype().is_integer() && !y.dtype().is_unsigned() {
+        natural_exponent(y)
+    } else {
+        Ok(y.clone())
+    }
+}
+
+/// Unlike ND4J, TensorFlow takes an empty list of axes to mean none.
+fn reduced(x: Call, reduce: fn(&Tensor, Over) -> Result<Tensor>) -> Result<Tensor> {
+    let axes = x[1].values::<i64>()?;
+    axes.iter()
+        .try_for_each(|&axis| x[0].axis(axis).map(drop))?;
+    if axes.is_empty() {
+        Ok(x[0].clone())
+    } else {
+        reduce(&x[0], Over::axes(&axes).keep_if(x.flag("keep_dims")))
+    }
+}
+
+/// The greatest of no integers is the least that their type holds, and the other way round.
+fn extreme(x: Call, is_max: bool) -> Result<Tensor> {
+    let result = reduced(x, if is_max { Tensor::max } else { Tensor::min })?;
+    let dtype = x[0].dtype();
+    if !dtype.is_integer() || x[0].count().known() != Some(0) {
+        return Ok(result);
+    }
+    let spare_bits = 64 - 8 * dtype.width();
+    let bound = match (dtype.is_unsigned(), is_max) {
+        (true, true) => Tensor::scalar(dtype, 0u64),
+        (true, false) => Tensor::scalar(dtype, u64::MAX >> spare_bits),
+        (false, true) => Tensor::scalar(dtype, i64::MIN >> spare_bits),
+        (false, false) => Tensor::scalar(dtype, i64::MAX >> spare_bits),
+    };
+    bound?.broadcast(result.dims())
+}
+
+/// The ids may have any rank. Negative ones drop their data, which goes to an extra first segment.
+fn unsorted_segments(x: Call, mapping: &str) -> Result<Tensor> {
+    let (data, ids) = (&x[0], &x[1]);
+    let count = Dim::checked(x[2].item("the number of segments")?)?;
+    let (leading, slice) = data.dims().split_at(ids.rank().min(data.rank()));
+    ids.expect_dims("segment ids", leading)?;
+    let inputs = [
+        data.reshaped(&[&[ids.count()], slice].concat())?,
+        ids.ge(0.0)?.select(ids.add(1.0)?, 0.0)?.flat()?,
+        x[2].add(1.0)?,
+    ];
+    x.apply(mapping, &inputs)?.narrowed(0, 1, count)
+}
+
+fn reductions(ops: &mut Catalog) {
+    let numbers = "input: T, reduction_indices: Tidx -> output: T; keep_dims: bool = false, T: number, Tidx: index = int32";
+    ops.one("Sum", numbers, |x| reduced(x, Tensor::sum));
+    ops.one("Prod", numbers, |x| reduced(x, Tensor::prod));
+    ops.one("Max", numbers, |x| extreme(x, true));
+    ops.one("Min", numbers, |x| extreme(x, false));
+    ops.one("Mean", numbers, |x| {
+        reduced(x, |x, over| {
+            if x.dtype().is_float() {
+                x.mean(over)
+            } else {
+                x.sum(over)?.div(over.count(x)?.get()? as f64)
+            }
+        })
+    });
+    let truths = "input: bool, reduction_indices: Tidx -> output: bool; keep_dims: bool = false, Tidx: index = int32";
+    ops.one("All", truths, |x| reduced(x, Tensor::all));
+    ops.one("Any", truths, |x| reduced(x, Tensor::any));
+    ops.forward(
+        "input: T, dimension: Tidx -> output: output_type; T: number, Tidx: index = int32, output_type: index = int64",
+        "ArgMax=argmax | ArgMin=argmin",
+    );
+    ops.forward(
+        "x: T, axis: Tidx -> out: T; exclusive: bool = false, reverse: bool = false, T: number, Tidx: index = int32",
+        "Cumsum=cumsum i=exclusive,reverse | Cumprod=cumprod i=exclusive,reverse",
+    );
+    ops.forward("t: T -> output: T; T: real", "L2Loss=l2_loss");
+    ops.forward(
+        "data: T, segment_ids: Tindices -> output: T; T: number, Tindices: index",
+        "SegmentSum=segment_sum | SegmentMean=segment_mean | SegmentProd=segment_prod",
+    );
+    let unsorted = "data: T, segment_ids: Tindices, num_segments: Tnumsegments -> output: T; \
+                    T: number, Tindices: index, Tnumsegments: index = int32";
+    ops.one("UnsortedSegmentSum", unsorted, |x| {
+        unsorted_segments(x, "unsorted_segment_sum")
+    });
+    ops.one("UnsortedSegmentProd", unsorted, |x| {
+        unsorted_segments(x, "unsorted_segment_prod")
+    });
+}
+
+fn matrices(ops: &mut Catalog) {
+    ops.one(
+        "MatMul",
+        "a: T, b: T -> product: T; transpose_a: bool = false, transpose_b: bool = false, T: number, +grad_a: bool = false, +grad_b: bool = false",
+        |x| {
+            x[0].dims_of::<2>("a")?;
+            x[1].dims_of::<2>("b")?;
+            x.apply("matmul i=transpose_a,transpose_b", x.inputs)
+        },
+    );
+    ops.one(
+        "BatchMatMul BatchMatMulV2",
+        "x: T, y: T -> output: T; T: number, adj_x: bool = false, adj_y: bool = false, +grad_x: bool = false, +grad_y: bool = false",
+        |x| {
+            let side = |input: usize, name| if x.flag(name) { x[input].t() } else { Ok(x[input].clone()) };
+            side(0, "adj_x")?.mmul(&side(1, "adj_y")?)
+        },
+    );
+    ops.one(
+        "Einsum",
+        "inputs: N*T -> output: T; equation: string, N: int, T: number",
+        |x| einsum::contract(&x.text("equation"), x.inputs),
+    );
+    ops.forward(
+        "input: T -> output: T; T: real",
+        "Cholesky=cholesky | MatrixDeterminant=matrix_determinant",
+    );
+    ops.one(
+        "MatrixInverse",
+        "input: T -> output: T; adjoint: bool = false, T: real",
+        |x| {
+            x.apply(
+                "matrix_inverse",
+                &[if x.flag("adjoint") {
+                    x[0].t()?
+                } else {
+                    x[0].clone()
+                }],
+            )
+        },
+    );
+    ops.forward(
+        "matrix: T, rhs: T -> output: T; adjoint: bool = false, T: real",
+        "MatrixSolve=solve b=adjoint",
+    );
+    ops.forward(
+        "matrix: T, rhs: T -> output: T; lower: bool = true, adjoint: bool = false, T: real",
+        "MatrixTriangularSolve=triangular_solve b=lower,adjoint",
+    );
+    ops.forward("a: T, b: T -> product: T; T: number", "Cross=cross");
+}

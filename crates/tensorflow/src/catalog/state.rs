@@ -1,0 +1,247 @@
+//! Placeholders, control flow, variables and lists.
+
+use super::super::list::ListOp;
+use super::{Call, Catalog, Flow};
+use jarosite_base::{Result, ensure};
+use jarosite_ops::Tensor;
+use jarosite_ops::op::is_dry_run;
+
+pub fn declare(ops: &mut Catalog) {
+    control(ops);
+    variables(ops);
+    lists(ops);
+}
+
+/// Reading the condition keeps a check out of plans, which drop what no result depends on.
+fn assert(x: Call) -> Result<Vec<Tensor>> {
+    let holds = x[0].item::<u8>("the condition")? != 0;
+    if !holds && is_dry_run() {
+        return Err(jarosite_base::Error::Unknown);
+    }
+    ensure!(holds, "the assertion failed");
+    Ok(Vec::new())
+}
+
+fn control(ops: &mut Catalog) {
+    ops.flow(
+        "Placeholder",
+        "-> output: dtype; dtype: any, shape: shape =",
+        Flow::Placeholder,
+    );
+    ops.flow(
+        "PlaceholderWithDefault",
+        "input: dtype -> output: dtype; dtype: any, shape: shape",
+        Flow::Pass,
+    );
+    ops.flow(
+        "Identity Snapshot",
+        "input: T -> output: T; T: any",
+        Flow::Pass,
+    );
+    ops.flow("IdentityN", "input: T -> output: T; T: [any]", Flow::Pass);
+    ops.flow("NoOp", "->", Flow::Pass);
+    ops.forward(
+        "input: T -> output: T; T: any",
+        "StopGradient=stop_gradient",
+    );
+    ops.many(
+        "Assert",
+        "condition: bool, data: T ->; T: [any], summarize: int = 3",
+        assert,
+    );
+    ops.flow(
+        "Switch",
+        "data: T, pred: bool -> output_false: T, output_true: T; T: any",
+        Flow::Switch,
+    );
+    ops.flow(
+        "Merge",
+        "inputs: N*T -> output: T, value_index: int32; T: any, N: int",
+        Flow::Merge,
+    );
+    ops.flow("Enter", "data: T -> output: T; T: any, frame_name: string, is_constant: bool = false, parallel_iterations: int = 10", Flow::Enter);
+    ops.flow("Exit", "data: T -> output: T; T: any", Flow::Exit);
+    ops.flow(
+        "NextIteration",
+        "data: T -> output: T; T: any",
+        Flow::NextIteration,
+    );
+    ops.flow("LoopCond", "input: bool -> output: bool", Flow::Pass);
+}
+
+fn shifted(x: Call, shift: &Tensor, sign: f64) -> Result<Vec<Tensor>> {
+    shift.expect_dims("an update", x[0].dims())?;
+    Ok(vec![if sign > 0.0 {
+        x[0].add(shift)?
+    } else {
+        x[0].sub(shift)?
+    }])
+}
+
+fn momentum(x: Call) -> Result<Vec<Tensor>> {
+    let [weights, velocity, rate, gradient, momentum] = x.inputs else {
+        unreachable!("the signature says so")
+    };
+    let velocity = velocity.mul(momentum)?.add(gradient)?;
+    let direction = if x.flag("use_nesterov") {
+        velocity.mul(momentum)?.add(gradient)?
+    } else {
+        velocity.clone()
+    };
+    Ok(vec![weights.sub(direction.mul(rate))?, velocity])
+}
+
+fn adam(x: Call) -> Result<Vec<Tensor>> {
+    let [
+        weights,
+        mean,
+        square,
+        beta1_power,
+        beta2_power,
+        rate,
+        beta1,
+        beta2,
+        epsilon,
+        gradient,
+    ] = x.inputs
+    else {
+        unreachable!("the signature says so")
+    };
+    let blend = |old: &Tensor, new: &Tensor, decay: &Tensor| old.rescaled(new, decay, new);
+    let (mean, square) = (
+        blend(mean, gradient, beta1)?,
+        blend(square, &gradient.square()?, beta2)?,
+    );
+    let rate = rate
+        .mul(beta2_power.one_minus()?.sqrt())?
+        .div(beta1_power.one_minus())?;
+    let direction = if x.flag("use_nesterov") {
+        blend(&mean, gradient, beta1)?
+    } else {
+        mean.clone()
+    };
+    Ok(vec![
+        weights.sub(direction.mul(rate)?.div(square.sqrt()?.add(epsilon)))?,
+        mean,
+        square,
+    ])
+}
+
+fn variables(ops: &mut Catalog) {
+    let (add, subtract) = (
+        Flow::Update(|x| shifted(x, &x[1], 1.0)),
+        Flow::Update(|x| shifted(x, &x[1], -1.0)),
+    );
+    let descend = Flow::Update(|x| shifted(x, &x[2].mul(&x[1])?, -1.0));
+
+    ops.flow(
+        "Variable VariableV2",
+        "-> ref: &dtype; shape: shape, dtype: any, container: string =, shared_name: string =",
+        Flow::Variable,
+    );
+    ops.flow(
+        "IsVariableInitialized",
+        "ref: &dtype -> is_initialized: bool; dtype: any",
+        Flow::IsInitialized,
+    );
+    ops.flow("Assign", "ref: &T, value: T -> output_ref: &T; T: any, validate_shape: bool = true, use_locking: bool = true", Flow::Assign);
+    let update = "ref: &T, value: T -> output_ref: &T; T: number, use_locking: bool = false";
+    ops.flow("AssignAdd", update, add);
+    ops.flow("AssignSub", update, subtract);
+    ops.flow(
+        "ApplyGradientDescent",
+        "var: &T, alpha: T, delta: T -> out: &T; T: real, use_locking: bool = false",
+        descend,
+    );
+    ops.flow(
+        "ApplyMomentum",
+        "var: &T, accum: &T, lr: T, grad: T, momentum: T -> out: &T; T: real, use_locking: bool = false, use_nesterov: bool = false",
+        Flow::Update(momentum),
+    );
+    ops.flow(
+        "ApplyAdam",
+        "var: &T, m: &T, v: &T, beta1_power: T, beta2_power: T, lr: T, beta1: T, beta2: T, epsilon: T, grad: T -> out: &T; \
+         T: real, use_locking: bool = false, use_nesterov: bool = false",
+        Flow::Update(adam),
+    );
+
+    ops.flow(
+        "VarHandleOp",
+        "-> resource: resource; container: string =, shared_name: string =, dtype: any, shape: shape, \
+         +debug_name: string =, +allowed_devices: [string] =",
+        Flow::Variable,
+    );
+    ops.flow(
+        "VarIsInitializedOp",
+        "resource: resource -> is_initialized: bool",
+        Flow::IsInitialized,
+    );
+    ops.flow(
+        "ReadVariableOp",
+        "resource: resource -> value: dtype; dtype: any",
+        Flow::Read,
+    );
+    ops.flow(
+        "AssignVariableOp",
+        "resource: resource, value: dtype ->; dtype: any, +validate_shape: bool = false",
+        Flow::Assign,
+    );
+    let update = "resource: resource, value: dtype ->; dtype: number";
+    ops.flow("AssignAddVariableOp", update, add);
+    ops.flow("AssignSubVariableOp", update, subtract);
+    ops.flow(
+        "ResourceApplyGradientDescent",
+        "var: resource, alpha: T, delta: T ->; T: real, use_locking: bool = false",
+        descend,
+    );
+}
+
+fn lists(ops: &mut Catalog) {
+    let mut list = |name, signature, op| ops.flow(name, signature, Flow::List(op));
+    list(
+        "TensorListReserve",
+        "element_shape: shape_type, num_elements: int32 -> handle: variant; element_dtype: any, shape_type: index",
+        ListOp::Reserve,
+    );
+    list(
+        "EmptyTensorList",
+        "element_shape: shape_type, max_num_elements: int32 -> handle: variant; element_dtype: any, shape_type: index",
+        ListOp::Empty,
+    );
+    list(
+        "TensorListFromTensor",
+        "tensor: element_dtype, element_shape: shape_type -> output_handle: variant; element_dtype: any, shape_type: index",
+        ListOp::FromTensor,
+    );
+    list(
+        "TensorListGetItem",
+        "input_handle: variant, index: int32, element_shape: int32 -> item: element_dtype; element_dtype: any",
+        ListOp::Get,
+    );
+    list(
+        "TensorListSetItem",
+        "input_handle: variant, index: int32, item: element_dtype -> output_handle: variant; element_dtype: any, \
+         +resize_if_index_out_of_bounds: bool = false",
+        ListOp::Set,
+    );
+    list(
+        "TensorListPushBack",
+        "input_handle: variant, tensor: element_dtype -> output_handle: variant; element_dtype: any",
+        ListOp::Push,
+    );
+    list(
+        "TensorListPopBack",
+        "input_handle: variant, element_shape: int32 -> output_handle: variant, tensor: element_dtype; element_dtype: any",
+        ListOp::Pop,
+    );
+    list(
+        "TensorListLength",
+        "input_handle: variant -> length: int32",
+        ListOp::Length,
+    );
+    list(
+        "TensorListStack",
+        "input_handle: variant, element_shape: int32 -> tensor: element_dtype; element_dtype: any, num_elements: int = -1",
+        ListOp::Stack,
+    );
+}
