@@ -2,6 +2,14 @@ package dev.jarosite.nd4j;
 
 import dev.jarosite.internal.Op;
 import dev.jarosite.internal.OpTable;
+import dev.jarosite.nd4j.internal.array.Arithmetic;
+import dev.jarosite.nd4j.internal.array.Comparison;
+import dev.jarosite.nd4j.internal.array.Copies;
+import dev.jarosite.nd4j.internal.array.Operands;
+import dev.jarosite.nd4j.internal.array.Profiling;
+import dev.jarosite.nd4j.internal.array.Reduction;
+import dev.jarosite.nd4j.internal.array.Runs;
+import dev.jarosite.nd4j.internal.engine.LegacyFamily;
 import java.util.Arrays;
 import org.nd4j.linalg.api.buffer.DataBuffer;
 import org.nd4j.linalg.api.buffer.DataType;

@@ -3,6 +3,9 @@ package dev.jarosite.nd4j;
 import dev.jarosite.internal.Call;
 import dev.jarosite.internal.Op;
 import dev.jarosite.internal.OpTable;
+import dev.jarosite.nd4j.internal.array.Arithmetic;
+import dev.jarosite.nd4j.internal.array.Layouts;
+import dev.jarosite.nd4j.internal.array.Operands;
 import java.util.Arrays;
 import java.util.function.Supplier;
 import org.nd4j.linalg.api.buffer.DataBuffer;
@@ -70,7 +73,7 @@ abstract class ExactArray extends ComputingArray {
   @Override
   public INDArray put(int[] indices, INDArray element) {
     return Operands.isStored(this) && element.isScalar() && indices.length <= rank() && !isScalar()
-        ? putAt(Arrays.copyOf(ArrayCreation.longs(indices), rank()), element.getNumber(0))
+        ? putAt(Arrays.copyOf(Layouts.longs(indices), rank()), element.getNumber(0))
         : super.put(indices, element);
   }
 

@@ -1,6 +1,9 @@
 package dev.jarosite.nd4j;
 
 import com.google.flatbuffers.FlatBufferBuilder;
+import dev.jarosite.nd4j.internal.array.Layouts;
+import dev.jarosite.nd4j.internal.array.Operands;
+import dev.jarosite.nd4j.internal.dl4j.Callers;
 import java.io.Serializable;
 import org.nd4j.graph.FlatArray;
 import org.nd4j.linalg.api.buffer.DataBuffer;
@@ -25,30 +28,31 @@ public final class JarositeArray extends ExactArray {
   }
 
   /** Allocates a dense array, not zeroed, in the thread's current workspace if there is one. */
-  static JarositeArray allocate(DataType type, long[] shape, char order) {
+  public static JarositeArray allocate(DataType type, long[] shape, char order) {
     return allocate(type, shape, order, false, Nd4j.getMemoryManager().getCurrentWorkspace());
   }
 
   /** Allocates a dense array in a workspace or, given null, in none. */
-  static JarositeArray allocate(
+  public static JarositeArray allocate(
       DataType type, long[] shape, char order, boolean zeroed, MemoryWorkspace workspace) {
     JarositeBuffer buffer = JarositeBuffer.allocate(type, Layouts.length(shape), zeroed, workspace);
     return owning(buffer, shape, Layouts.denseStrides(shape, order), order);
   }
 
   /** Makes the first array of a new buffer. */
-  static JarositeArray owning(JarositeBuffer buffer, long[] shape, long[] strides, char order) {
+  public static JarositeArray owning(
+      JarositeBuffer buffer, long[] shape, long[] strides, char order) {
     return new JarositeArray(buffer, info(buffer.dataType(), shape, strides, order));
   }
 
   /** Makes an array of a buffer that others may hold. The offset counts from the root buffer. */
-  static JarositeArray over(
+  public static JarositeArray over(
       DataBuffer buffer, long[] shape, long[] strides, long offset, char order) {
     return over(buffer, offset, info(buffer.dataType(), shape, strides, order));
   }
 
   /** Makes an array as the other form does, given its shape information. */
-  static JarositeArray over(DataBuffer buffer, long offset, long[] info) {
+  public static JarositeArray over(DataBuffer buffer, long offset, long[] info) {
     if (offset < 0) {
       throw new IllegalArgumentException("wanted an offset of 0 or more, got " + offset);
     }
@@ -62,13 +66,13 @@ public final class JarositeArray extends ExactArray {
   }
 
   /** Makes ND4J's empty array, which has neither a shape nor a buffer. */
-  static JarositeArray shapeless(DataType type) {
+  public static JarositeArray shapeless(DataType type) {
     return new JarositeArray(
         null, Layouts.info(Layouts.RANK_0, Layouts.RANK_0, 1, 'c', Layouts.extras(type, true)));
   }
 
   /** Returns the shape information of an array whose element-wise stride follows from the rest. */
-  static long[] info(DataType type, long[] shape, long[] strides, char order) {
+  public static long[] info(DataType type, long[] shape, long[] strides, char order) {
     Shape.assertValidOrder(order);
     long step =
         strides.length < shape.length ? 0 : Layouts.elementWiseStride(shape, strides, order);

@@ -1,6 +1,9 @@
 package dev.jarosite.nd4j;
 
 import dev.jarosite.internal.NativeOps;
+import dev.jarosite.nd4j.internal.dl4j.LayerHelpers;
+import dev.jarosite.nd4j.internal.engine.JarositeEnvironment;
+import dev.jarosite.nd4j.internal.samediff.PlannedSession;
 import org.nd4j.common.config.ND4JSystemProperties;
 import org.nd4j.common.io.ClassPathResource;
 import org.nd4j.common.io.Resource;

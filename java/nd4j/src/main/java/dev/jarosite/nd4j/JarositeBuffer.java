@@ -3,6 +3,12 @@ package dev.jarosite.nd4j;
 import dev.jarosite.internal.Call;
 import dev.jarosite.internal.ElementType;
 import dev.jarosite.internal.Memory;
+import dev.jarosite.nd4j.internal.engine.ElementTypes;
+import dev.jarosite.nd4j.internal.engine.LegacyFamily;
+import dev.jarosite.nd4j.internal.memory.BigEndian;
+import dev.jarosite.nd4j.internal.memory.JarositeWorkspace;
+import dev.jarosite.nd4j.internal.memory.Pointers;
+import dev.jarosite.nd4j.internal.memory.TextBuffers;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
@@ -41,7 +47,7 @@ public final class JarositeBuffer extends BaseDataBuffer {
   }
 
   /** Allocates elements, or empty strings, in a workspace or, given null, in none. */
-  static JarositeBuffer allocate(
+  public static JarositeBuffer allocate(
       DataType type, long length, boolean zeroed, MemoryWorkspace workspace) {
     if (type == DataType.UTF8) {
       long bytes = bytes(DataType.INT64, length) + Long.BYTES;
@@ -59,26 +65,26 @@ public final class JarositeBuffer extends BaseDataBuffer {
   }
 
   /** Converts the values of a primitive array. */
-  static JarositeBuffer copyOf(Object values, DataType type, MemoryWorkspace workspace) {
+  public static JarositeBuffer copyOf(Object values, DataType type, MemoryWorkspace workspace) {
     JarositeBuffer buffer = allocate(type, Array.getLength(values), false, workspace);
     buffer.upload(values);
     return buffer;
   }
 
   /** Copies bytes that have the form of {@link TextBuffers}. */
-  static JarositeBuffer ofText(byte[] encoded) {
+  public static JarositeBuffer ofText(byte[] encoded) {
     Memory memory = Memory.allocate(encoded.length, false);
     memory.upload(0, ElementType.INT8, encoded, 0, encoded.length);
     return wrap(DataType.UTF8, memory);
   }
 
   /** Aliases the whole of some memory. */
-  static JarositeBuffer wrap(DataType type, Memory memory) {
+  public static JarositeBuffer wrap(DataType type, Memory memory) {
     return new JarositeBuffer(type, memory, memory.size() / ElementTypes.of(type).width());
   }
 
   /** Returns a buffer as this class, or throws if it is compressed or of another backend. */
-  static JarositeBuffer from(DataBuffer buffer) {
+  public static JarositeBuffer from(DataBuffer buffer) {
     if (buffer instanceof JarositeBuffer) {
       return (JarositeBuffer) buffer;
     }
@@ -87,7 +93,7 @@ public final class JarositeBuffer extends BaseDataBuffer {
   }
 
   /** Returns the size of so many elements, or throws if there can be no such buffer. */
-  static long bytes(DataType type, long length) {
+  public static long bytes(DataType type, long length) {
     if (length < 0 || length >= Long.MAX_VALUE / (2 * Long.BYTES)) {
       throw new IllegalArgumentException("wanted a length from 0 to 2^59, got " + length);
     }
@@ -95,7 +101,7 @@ public final class JarositeBuffer extends BaseDataBuffer {
   }
 
   /** Returns a view. Its offset counts from the root buffer, even if this is itself a view. */
-  JarositeBuffer view(long rootOffset, long viewLength) {
+  public JarositeBuffer view(long rootOffset, long viewLength) {
     if (wasClosed()) {
       throw new IllegalArgumentException("cannot make a view of a buffer that was closed");
     }
@@ -119,40 +125,40 @@ public final class JarositeBuffer extends BaseDataBuffer {
     return view;
   }
 
-  Memory memory() {
+  public Memory memory() {
     return memory;
   }
 
-  ElementType elementType() {
+  public ElementType elementType() {
     return element;
   }
 
   /** Returns where in {@link #memory} the first element is. */
-  long byteOffset() {
+  public long byteOffset() {
     return element == ElementType.UTF8 ? 0 : Math.multiplyExact(offset, element.width());
   }
 
   /** Returns the size of this buffer's part of {@link #memory}. */
-  long byteLength() {
+  public long byteLength() {
     return element == ElementType.UTF8 ? memory.size() : length * element.width();
   }
 
-  void markShared() {
+  public void markShared() {
     shared = true;
   }
 
-  boolean isShared() {
+  public boolean isShared() {
     return shared;
   }
 
-  long stringCount() {
+  public long stringCount() {
     if (strings == 0) {
       strings = TextBuffers.count(memory);
     }
     return strings;
   }
 
-  String getString(long index) {
+  public String getString(long index) {
     if (element != ElementType.UTF8) {
       throw new UnsupportedOperationException("wanted a buffer of type UTF8, got " + type);
     }
@@ -310,7 +316,7 @@ public final class JarositeBuffer extends BaseDataBuffer {
   @Override
   public void assign(Number value, long from) {
     if (from < length) {
-      Call.begin(Copies.ASSIGN)
+      Call.begin(LegacyFamily.assign())
           .scalarInput(element, element.fromNumber(value))
           .output(element, memory, position(from), new long[] {length - from}, UNIT_STRIDE)
           .execute();
@@ -325,7 +331,7 @@ public final class JarositeBuffer extends BaseDataBuffer {
           "wanted a buffer of length " + length + " to assign, got " + source.length);
     }
     long[] shape = {length};
-    Call.begin(Copies.ASSIGN)
+    Call.begin(LegacyFamily.assign())
         .input(source.element, source.memory, source.byteOffset(), shape, UNIT_STRIDE)
         .output(element, memory, byteOffset(), shape, UNIT_STRIDE)
         .execute();

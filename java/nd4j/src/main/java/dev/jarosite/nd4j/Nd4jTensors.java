@@ -5,6 +5,9 @@ import dev.jarosite.internal.DenseArray;
 import dev.jarosite.internal.ElementType;
 import dev.jarosite.internal.Memory;
 import dev.jarosite.internal.TensorSharing;
+import dev.jarosite.nd4j.internal.array.Layouts;
+import dev.jarosite.nd4j.internal.array.Operands;
+import dev.jarosite.nd4j.internal.engine.ElementTypes;
 import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.ndarray.INDArray;
 

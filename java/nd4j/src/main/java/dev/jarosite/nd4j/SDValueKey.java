@@ -31,12 +31,12 @@ public final class SDValueKey {
   }
 
   /** Returns the key that a value holding just this array has. */
-  static SDValueKey of(INDArray array) {
+  public static SDValueKey of(INDArray array) {
     return new SDValueKey(array.getId());
   }
 
   /** Returns a key for each of the arrays. */
-  List<SDValueKey> parts() {
+  public List<SDValueKey> parts() {
     return Arrays.stream(ids).mapToObj(SDValueKey::new).collect(Collectors.toList());
   }
 

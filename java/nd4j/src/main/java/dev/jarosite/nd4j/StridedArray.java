@@ -1,5 +1,11 @@
 package dev.jarosite.nd4j;
 
+import dev.jarosite.nd4j.internal.array.Axes;
+import dev.jarosite.nd4j.internal.array.JarositeShapeInfoProvider;
+import dev.jarosite.nd4j.internal.array.Layouts;
+import dev.jarosite.nd4j.internal.array.Operands;
+import dev.jarosite.nd4j.internal.array.Selection;
+import dev.jarosite.nd4j.internal.array.SubTensors;
 import java.nio.LongBuffer;
 import java.util.Arrays;
 import org.nd4j.linalg.api.buffer.DataBuffer;
@@ -138,7 +144,7 @@ abstract class StridedArray extends BaseNDArray {
   /** Unlike the form for longs, this takes a lone index for an array of any rank. */
   @Override
   public double getDouble(int... indices) {
-    return super.getDouble(Arrays.copyOf(place(ArrayCreation.longs(indices)), rank()));
+    return super.getDouble(Arrays.copyOf(place(Layouts.longs(indices)), rank()));
   }
 
   @Override
@@ -164,7 +170,7 @@ abstract class StridedArray extends BaseNDArray {
   @Override
   @SuppressWarnings("Overrides") // INDArray and BaseNDArray disagree on varargs here.
   public INDArray getScalar(int... indices) {
-    return getScalar(ArrayCreation.longs(indices));
+    return getScalar(Layouts.longs(indices));
   }
 
   @Override
@@ -176,9 +182,7 @@ abstract class StridedArray extends BaseNDArray {
   @Override
   public INDArray putScalar(long row, long column, double value) {
     long[] place = place(row, column);
-    return rank() < 2
-        ? putScalar(place[0], value)
-        : super.putScalar(place[0], place[1], value);
+    return rank() < 2 ? putScalar(place[0], value) : super.putScalar(place[0], place[1], value);
   }
 
   @Override
@@ -215,7 +219,7 @@ abstract class StridedArray extends BaseNDArray {
   }
 
   /** Takes over strings in c order. They cannot be written in place, as their sizes differ. */
-  void replaceText(byte[] encoded) {
+  public void replaceText(byte[] encoded) {
     if (!isEmpty()) {
       long[] strides = Layouts.denseStrides(shape(), 'c');
       jvmShapeInfo =

@@ -1,6 +1,6 @@
 package org.nd4j.nativeblas;
 
-import dev.jarosite.nd4j.Callers;
+import dev.jarosite.nd4j.internal.dl4j.Callers;
 
 /** Holds the class that DL4J looks up by name before it runs a layer as a single op. */
 public final class Nd4jCpu {

@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.jarosite.nd4j.internal.array.Layouts;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.UnaryOperator;
@@ -216,12 +217,5 @@ class ArrayTest {
     INDArray first = counting(3);
     assertValues(Nd4j.averageAndPropagate(new INDArray[] {first, first.mul(3)}), 0, 2, 4);
     assertValues(Nd4j.accumulate(Nd4j.ones(3), new INDArray[] {first, first}), 1, 5, 9);
-  }
-
-  @Test
-  void listsOpsWithStocksHashes() {
-    assertEquals(
-        -5176033361941572836L, Nd4j.getExecutioner().getCustomOperations().get("add").getHash());
-    assertEquals(-273014250715117663L, CustomOpCatalog.hash("matmul"));
   }
 }

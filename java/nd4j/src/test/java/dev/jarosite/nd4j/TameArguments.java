@@ -6,6 +6,7 @@ import static org.nd4j.linalg.indexing.NDArrayIndex.interval;
 import static org.nd4j.linalg.indexing.NDArrayIndex.newAxis;
 import static org.nd4j.linalg.indexing.NDArrayIndex.point;
 
+import dev.jarosite.nd4j.internal.array.Layouts;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;

@@ -3,7 +3,7 @@ package dev.jarosite.python;
 import dev.jarosite.internal.ElementType;
 import dev.jarosite.internal.Memory;
 import dev.jarosite.internal.Pin;
-import dev.jarosite.nd4j.ArraySharing;
+import dev.jarosite.nd4j.internal.array.ArraySharing;
 import java.nio.LongBuffer;
 import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.ndarray.INDArray;

@@ -2,7 +2,7 @@ package dev.jarosite.python;
 
 import dev.jarosite.internal.GarbageCollection;
 import dev.jarosite.internal.Memory;
-import dev.jarosite.nd4j.ArraySharing;
+import dev.jarosite.nd4j.internal.array.ArraySharing;
 import java.lang.ref.WeakReference;
 import java.nio.LongBuffer;
 import java.util.Arrays;

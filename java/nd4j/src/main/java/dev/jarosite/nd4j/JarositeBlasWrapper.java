@@ -1,6 +1,0 @@
-package dev.jarosite.nd4j;
-
-import org.nd4j.linalg.factory.BaseBlasWrapper;
-
-/** What {@code Nd4j.getBlasWrapper()} returns. The base class finds the levels in the factory. */
-public final class JarositeBlasWrapper extends BaseBlasWrapper {}
