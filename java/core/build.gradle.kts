@@ -1,7 +1,17 @@
 // The engine's library travels inside this jar. By default it is built for this machine.
 // `-Plibrary=FILE` packs a prebuilt one instead, and `-Pplatforms=all` builds a release's.
 
+plugins { `java-test-fixtures` }
+
 apply(from = rootProject.file("gradle/crate-licences.gradle.kts"))
+
+dependencies { testFixturesImplementation(libs.junit.jupiter) }
+
+// The fixtures serve every module's tests, and are no part of a release.
+val published = components["java"] as AdhocComponentWithVariants
+for (variant in listOf("testFixturesApiElements", "testFixturesRuntimeElements")) {
+    published.withVariantsFromConfiguration(configurations[variant]) { skip() }
+}
 
 /** A system that releases have a library for. The suffix names the oldest glibc to run on. */
 class Platform(val target: String, val file: String, val glibc: String = "")
@@ -77,6 +87,7 @@ tasks.test {
     val docs = rootDir.resolve("docs")
     inputs.file(docs.resolve("graphs.md"))
     systemProperty("jarosite.docs", docs)
+    systemProperty("jarosite.test.platform", rootProject.extra["platform"] as String)
     // NumPy is the oracle of the .npy tests.
     dependsOn(":pythonTools")
     systemProperty("jarosite.python", python)

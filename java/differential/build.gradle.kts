@@ -4,6 +4,7 @@ val stock by configurations.creating
 
 dependencies {
     testImplementation(project(":nd4j"))
+    testImplementation(testFixtures(project(":core")))
     testImplementation(libs.dl4j.nn)
     testImplementation(libs.dl4j.nlp)
     testRuntimeOnly(libs.slf4j.nop)
@@ -15,6 +16,7 @@ dependencies {
     stock(libs.dl4j.nn)
     stock(libs.dl4j.nlp)
     stock(libs.slf4j.nop)
+    stock(testFixtures(project(":core").apply { isTransitive = false }))
 }
 
 // Word2Vec needs neither, and they bring hundreds of megabytes of native libraries.

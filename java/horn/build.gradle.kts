@@ -4,6 +4,7 @@ dependencies {
     implementation(project(":core"))
     implementation(libs.fastcsv)
     testFixturesImplementation(libs.junit.jupiter)
+    testImplementation(testFixtures(project(":core")))
 }
 
 // The fixtures serve Spark's tests, and are no part of a release.

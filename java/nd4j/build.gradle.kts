@@ -8,6 +8,7 @@ dependencies {
     // users need no classifier.
     runtimeOnly(libs.javacpp.platform)
     "generatorImplementation"(libs.nd4j.native.api)
+    testImplementation(testFixtures(project(":core")))
     testImplementation(libs.dl4j.nn)
     testRuntimeOnly(libs.slf4j.nop)
 }

@@ -2,6 +2,7 @@
 
 dependencies {
     implementation(project(":nd4j"))
+    implementation(testFixtures(project(":core")))
     implementation(libs.dl4j.nn)
     runtimeOnly(libs.slf4j.nop)
 }

@@ -2,6 +2,7 @@
 
 dependencies {
     testImplementation(project(":core"))
+    testImplementation(testFixtures(project(":core")))
     testImplementation(libs.tensorflow.api)
     testRuntimeOnly(libs.tensorflow.jni)
 }
@@ -13,7 +14,7 @@ val portToTensorFlow = tasks.register<Sync>("portToTensorFlow") {
     into(layout.buildDirectory.dir("generated/sources/tensorflow"))
     filter { line ->
         line.replace("oracle.jarosite;", "oracle.tensorflow;")
-            .replace(Regex("^import dev\\.jarosite\\.(?!oracle)"), "import org.tensorflow.")
+            .replace(Regex("^import dev\\.jarosite\\.(?!oracle|testing)"), "import org.tensorflow.")
     }
 }
 

@@ -1,5 +1,6 @@
 package dev.jarosite;
 
+import static dev.jarosite.testing.Refusals.assertRefused;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertThrows;
@@ -23,7 +24,7 @@ class GraphTest {
   void aFailedBuilderIsSpent() {
     OperationBuilder builder = graph.opBuilder("Neg", "n");
     assertInvalid("Neg `n`", builder::build);
-    assertThrows(IllegalStateException.class, builder::build);
+    assertRefused(IllegalStateException.class, builder::build);
   }
 
   @Test
@@ -56,7 +57,7 @@ class GraphTest {
     Session.Runner runner = session.runner().feed(x, wide).fetch(ops.neg(x));
     assertInvalid("[1, 3]", runner::run);
     wide.close();
-    assertThrows(IllegalStateException.class, runner::run);
+    assertRefused(IllegalStateException.class, runner::run);
   }
 
   @Test
@@ -70,7 +71,7 @@ class GraphTest {
     Output<Integer> count = ops.variable(Integer.class, Shape.scalar());
     session.runner().addTarget(ops.assign(count, ops.constant(3))).run();
     assertEquals(3, session.runner().fetch(count).run().get(0).intValue());
-    assertThrows(IllegalStateException.class, new Session(graph).runner().fetch(count)::run);
+    assertRefused(IllegalStateException.class, new Session(graph).runner().fetch(count)::run);
   }
 
   @Test

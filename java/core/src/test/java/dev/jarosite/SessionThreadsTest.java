@@ -1,5 +1,6 @@
 package dev.jarosite;
 
+import static dev.jarosite.testing.Refusals.assertRefused;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
@@ -81,7 +82,7 @@ class SessionThreadsTest {
               });
       inParallel(
           thread ->
-              assertThrows(
+              assertRefused(
                   IllegalStateException.class,
                   () -> {
                     Session.Runner runner = session.runner().feed(x, fed).fetch(sum);
@@ -103,14 +104,14 @@ class SessionThreadsTest {
     assertEquals(1, session.runner().fetch("Const").run().get(0).intValue());
     session.close();
     closing.get();
-    assertThrows(IllegalStateException.class, one::shape);
+    assertRefused(IllegalStateException.class, one::shape);
   }
 
   @Test
   void aDroppedSessionDoesNotKeepAGraphOpen() throws Exception {
     new Session(graph).runner().fetch(ops.constant(1)).run();
     pool.submit(graph::close).get();
-    assertThrows(IllegalStateException.class, graph::toGraphDef);
+    assertRefused(IllegalStateException.class, graph::toGraphDef);
   }
 
   @Test

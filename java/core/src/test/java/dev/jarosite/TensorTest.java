@@ -1,5 +1,6 @@
 package dev.jarosite;
 
+import static dev.jarosite.testing.Refusals.assertRefused;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
@@ -29,9 +30,9 @@ class TensorTest {
     scalar.close();
     large.close();
     large.close();
-    assertThrows(IllegalStateException.class, scalar::floatValue);
-    assertThrows(IllegalStateException.class, () -> large.copyTo(new float[1000]));
-    assertThrows(IllegalStateException.class, () -> large.writeTo(FloatBuffer.allocate(1000)));
+    assertRefused(IllegalStateException.class, scalar::floatValue);
+    assertRefused(IllegalStateException.class, () -> large.copyTo(new float[1000]));
+    assertRefused(IllegalStateException.class, () -> large.writeTo(FloatBuffer.allocate(1000)));
   }
 
   /** Memory of this size goes back to the system, so reading it once freed would end the JVM. */
@@ -46,7 +47,7 @@ class TensorTest {
       IntBuffer buffer = IntBuffer.allocate(tensor.numElements());
       int[][] arrays = new int[sevens.length][sevens[0].length];
       CompletableFuture.delayedExecutor(round, MILLISECONDS).execute(tensor::close);
-      assertThrows(
+      assertRefused(
           IllegalStateException.class,
           () -> {
             while (!Thread.interrupted()) {

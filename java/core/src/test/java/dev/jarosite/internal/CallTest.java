@@ -1,5 +1,6 @@
 package dev.jarosite.internal;
 
+import static dev.jarosite.testing.Refusals.assertRefused;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
@@ -62,7 +63,7 @@ class CallTest {
   void runsOnlyOnce() {
     Call call = doubling(Memory.allocate(4, true), 1);
     call.execute();
-    assertThrows(IllegalStateException.class, call::execute);
+    assertRefused(IllegalStateException.class, call::execute);
   }
 
   @Test
@@ -74,7 +75,7 @@ class CallTest {
       CompletableFuture<?> user =
           CompletableFuture.runAsync(
               () ->
-                  assertThrows(
+                  assertRefused(
                       IllegalStateException.class,
                       () -> {
                         while (true) {

@@ -1,5 +1,6 @@
 package dev.jarosite.internal;
 
+import static dev.jarosite.testing.Refusals.assertRefused;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
@@ -68,9 +69,9 @@ class MemoryTest {
     memory.close();
     memory.close();
     assertTrue(Memory.allocatedBytes() <= before - LARGE);
-    assertThrows(IllegalStateException.class, () -> memory.getBits(0, 4));
-    assertThrows(IllegalStateException.class, () -> slice.putBits(0, 4, 1));
-    assertThrows(IllegalStateException.class, slice::exposeAddress);
+    assertRefused(IllegalStateException.class, () -> memory.getBits(0, 4));
+    assertRefused(IllegalStateException.class, () -> slice.putBits(0, 4, 1));
+    assertRefused(IllegalStateException.class, slice::exposeAddress);
   }
 
   @Test
@@ -78,7 +79,7 @@ class MemoryTest {
     Memory closed = Memory.allocate(8, true);
     Memory open = Memory.allocate(8, true);
     closed.close();
-    assertThrows(IllegalStateException.class, () -> closed.getBits(0, 8));
+    assertRefused(IllegalStateException.class, () -> closed.getBits(0, 8));
     assertEquals(0, open.getBits(0, 8));
   }
 
@@ -88,7 +89,7 @@ class MemoryTest {
     memory.pin();
     memory.close();
     long whilePinned = Memory.allocatedBytes();
-    assertThrows(IllegalStateException.class, memory::pin);
+    assertRefused(IllegalStateException.class, memory::pin);
     memory.unpin(false);
     assertTrue(Memory.allocatedBytes() <= whilePinned - LARGE);
   }

@@ -1,12 +1,15 @@
 package dev.jarosite.differential;
 
+import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.jarosite.testing.Panics;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -33,6 +36,14 @@ class HarnessTest {
   }
 
   @Test
+  void reportsAPanicInPlaceOfARefusal() {
+    RuntimeException panic = new IllegalStateException(Panics.PREFIX + "index out of bounds");
+    assertTrue(refusalBy(panic).orElseThrow().contains(Panics.PREFIX));
+    assertTrue(refusalBy(new RuntimeException("op failed", panic)).isPresent());
+    assertEquals(Optional.empty(), refusalBy(new IllegalStateException("the array is closed")));
+  }
+
+  @Test
   void outlivesACrashOfStock(@TempDir Path folder) throws Exception {
     // The processor traps on stock's integer division by zero.
     assumeTrue(System.getProperty("os.arch").matches("amd64|x86_64"));
@@ -44,5 +55,13 @@ class HarnessTest {
     assertNull(outcomes.get(0).failure);
     assertTrue(outcomes.get(1).failure.contains("crashed"), outcomes.get(1).failure);
     assertNull(outcomes.get(2).failure);
+  }
+
+  private static Optional<String> refusalBy(RuntimeException thrown) {
+    Case.Body body =
+        in -> {
+          throw thrown;
+        };
+    return Case.refused("throws", body).check(null);
   }
 }

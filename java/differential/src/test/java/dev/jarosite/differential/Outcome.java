@@ -1,5 +1,6 @@
 package dev.jarosite.differential;
 
+import dev.jarosite.testing.Panics;
 import java.io.Serializable;
 import java.util.Arrays;
 import java.util.List;
@@ -40,7 +41,7 @@ final class Outcome implements Serializable {
         cause = cause.getCause();
       }
       String text = cause.toString().lines().findFirst().orElseThrow();
-      boolean slip = cause instanceof NullPointerException || text.contains("panic");
+      boolean slip = cause instanceof NullPointerException || Panics.isIn(e);
       String place =
           Arrays.stream(cause.getStackTrace())
               .limit(1)

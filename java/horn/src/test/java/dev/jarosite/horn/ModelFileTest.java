@@ -1,5 +1,6 @@
 package dev.jarosite.horn;
 
+import static dev.jarosite.testing.Refusals.assertRefused;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
@@ -87,7 +88,7 @@ class ModelFileTest {
     LayeredNeuralNetwork good = resume(5);
     HornJob job = job(model, 1000);
     job.setLearningRate(1e30);
-    Jobs.assertContains("NaN", assertThrows(IllegalStateException.class, () -> Jobs.train(job)));
+    Jobs.assertContains("NaN", assertRefused(IllegalStateException.class, () -> Jobs.train(job)));
     Jobs.assertSameWeights(good, LayeredNeuralNetwork.load(model));
   }
 

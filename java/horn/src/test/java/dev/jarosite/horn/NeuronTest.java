@@ -1,5 +1,6 @@
 package dev.jarosite.horn;
 
+import static dev.jarosite.testing.Refusals.assertRefused;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
@@ -89,7 +90,7 @@ class NeuronTest {
   void namesAClassThatBreaksTheRules() {
     Jobs.assertContains(
         "Pushy may push once",
-        assertThrows(IllegalStateException.class, () -> Jobs.train(job(1, Pushy.class))));
+        assertRefused(IllegalStateException.class, () -> Jobs.train(job(1, Pushy.class))));
     Jobs.assertContains(
         "NeuronTest$Inner",
         assertThrows(IllegalArgumentException.class, () -> job(1, Inner.class)));

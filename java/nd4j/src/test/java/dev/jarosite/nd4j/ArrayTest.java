@@ -1,5 +1,6 @@
 package dev.jarosite.nd4j;
 
+import static dev.jarosite.testing.Refusals.assertRefused;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
@@ -122,7 +123,7 @@ class ArrayTest {
             () -> matrix.data().getDouble(6),
             () -> Nd4j.create(DataType.FLOAT, 1L << 40, 1L << 40));
     for (int i = 0; i < mistakes.size(); i++) {
-      assertThrows(RuntimeException.class, mistakes.get(i), "mistake " + i);
+      assertRefused(RuntimeException.class, mistakes.get(i), "mistake " + i);
       assertEquals(15.0, matrix.sumNumber());
     }
   }
@@ -134,9 +135,9 @@ class ArrayTest {
       INDArray row = matrix.getRow(1);
       matrix.close();
       assertTrue(row.wasClosed());
-      assertThrows(IllegalStateException.class, () -> row.getDouble(0));
-      assertThrows(IllegalStateException.class, () -> row.addi(1));
-      assertThrows(IllegalStateException.class, () -> row.data().pointer());
+      assertRefused(IllegalStateException.class, () -> row.getDouble(0));
+      assertRefused(IllegalStateException.class, () -> row.addi(1));
+      assertRefused(IllegalStateException.class, () -> row.data().pointer());
     }
   }
 

@@ -1,10 +1,10 @@
 package dev.jarosite.nd4j;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.jarosite.testing.Panics;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
@@ -96,7 +96,7 @@ class DamagedBytesTest {
         array.getRow(1).sumNumber();
         array.getColumn(2).addi(1);
       } catch (RuntimeException e) {
-        assertFalse(String.valueOf(e.getMessage()).contains("a fault in Jarosite's"), e.toString());
+        Panics.assertNoneIn(e);
         refused++;
       }
     }

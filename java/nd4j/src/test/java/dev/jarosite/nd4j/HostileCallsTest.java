@@ -3,6 +3,7 @@ package dev.jarosite.nd4j;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.jarosite.testing.Panics;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
@@ -94,13 +95,13 @@ class HostileCallsTest {
       return true;
     } catch (InvocationTargetException e) {
       for (Throwable cause = e.getCause(); cause != null; cause = cause.getCause()) {
-        if (cause instanceof InternalError
-            || String.valueOf(cause.getMessage()).contains("a fault in Jarosite's engine")) {
+        if (cause instanceof InternalError || Panics.isIn(cause)) {
           faults.add(method + ": " + cause);
         }
       }
       return false;
     } catch (RuntimeException argumentRefused) {
+      Panics.assertNoneIn(argumentRefused);
       return false;
     }
   }

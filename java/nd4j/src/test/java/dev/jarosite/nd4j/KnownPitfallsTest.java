@@ -3,10 +3,10 @@ package dev.jarosite.nd4j;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
-import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.nd4j.linalg.indexing.NDArrayIndex.all;
 import static org.nd4j.linalg.indexing.NDArrayIndex.interval;
 
+import dev.jarosite.testing.Refusals;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.DataInputStream;
@@ -318,7 +318,7 @@ class KnownPitfallsTest {
   }
 
   private static void assertRefused(Executable call) {
-    assertThrows(RuntimeException.class, call);
+    Refusals.assertRefused(RuntimeException.class, call);
   }
 
   private static void assertValues(INDArray got, double... wanted) {

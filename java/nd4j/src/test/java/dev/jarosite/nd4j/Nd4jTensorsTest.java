@@ -1,5 +1,6 @@
 package dev.jarosite.nd4j;
 
+import static dev.jarosite.testing.Refusals.assertRefused;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
@@ -54,7 +55,7 @@ class Nd4jTensorsTest {
     assertEquals(1000, array.sumNumber().intValue());
     Tensor<?> tensor = Nd4jTensors.toTensor(array);
     array.close();
-    assertThrows(IllegalStateException.class, () -> tensor.copyTo(new float[1000]));
+    assertRefused(IllegalStateException.class, () -> tensor.copyTo(new float[1000]));
   }
 
   @Test

@@ -1,7 +1,7 @@
 package dev.jarosite.nd4j;
 
+import static dev.jarosite.testing.Refusals.assertRefused;
 import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -73,7 +73,7 @@ class RacingCloseTest {
         Nd4j.zeros(type, SIDE, SIDE).close();
         Nd4j.getMemoryManager().purgeCaches();
         assertEquals(wanted, taken);
-        assertThrows(IllegalStateException.class, () -> taker.apply(x));
+        assertRefused(IllegalStateException.class, () -> taker.apply(x));
       }
     }
   }
@@ -84,7 +84,7 @@ class RacingCloseTest {
     CompletableFuture<?> refused =
         CompletableFuture.runAsync(
             () ->
-                assertThrows(
+                assertRefused(
                     RuntimeException.class,
                     () -> {
                       while (true) {

@@ -3,6 +3,7 @@ package dev.jarosite.nd4j;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.jarosite.testing.Panics;
 import java.lang.reflect.Array;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
@@ -94,6 +95,7 @@ class ViewsActAsArraysTest {
       Object result = method.invoke(receiver, values);
       return List.of(describe(result), describe(receiver), describe(values));
     } catch (InvocationTargetException | IllegalArgumentException refused) {
+      Panics.assertNoneIn(refused);
       return null;
     }
   }

@@ -2,6 +2,7 @@ package dev.jarosite.soak;
 
 import dev.jarosite.Session;
 import dev.jarosite.nd4j.Nd4jTensors;
+import dev.jarosite.testing.Panics;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
@@ -132,6 +133,7 @@ final class Chores {
     try {
       mistake.run();
     } catch (RuntimeException refusal) {
+      Panics.assertNoneIn(refusal);
       return;
     }
     throw new AssertionError(what + ": wanted an exception, got a result");

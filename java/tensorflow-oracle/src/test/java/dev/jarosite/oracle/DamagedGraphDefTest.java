@@ -3,6 +3,7 @@ package dev.jarosite.oracle;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.jarosite.testing.Panics;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.Random;
@@ -45,7 +46,7 @@ class DamagedGraphDefTest {
           JAROSITE.importAndRun(built);
           ran++;
         } catch (RuntimeException | OutOfMemoryError e) {
-          if (String.valueOf(e.getMessage()).contains("a fault in Jarosite's engine")) {
+          if (Panics.isIn(e)) {
             panics.put(line, e.getMessage());
           }
         }

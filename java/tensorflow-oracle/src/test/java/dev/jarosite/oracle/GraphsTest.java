@@ -1,9 +1,9 @@
 package dev.jarosite.oracle;
 
+import static dev.jarosite.testing.Refusals.assertRefused;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertNotNull;
-import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.jarosite.internal.NativeOps;
@@ -118,7 +118,7 @@ class GraphsTest {
 
   private static String refusal(Engine engine, String line) {
     RuntimeException refusal =
-        assertThrows(
+        assertRefused(
             RuntimeException.class,
             () -> engine.build(Term.parse(line), Inputs.FED),
             engine.toString());

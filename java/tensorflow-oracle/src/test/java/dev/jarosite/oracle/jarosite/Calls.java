@@ -13,6 +13,7 @@ import dev.jarosite.Shape;
 import dev.jarosite.Tensor;
 import dev.jarosite.Tensors;
 import dev.jarosite.op.Scope;
+import dev.jarosite.testing.Panics;
 import dev.jarosite.types.UInt8;
 import java.nio.ByteBuffer;
 import java.nio.FloatBuffer;
@@ -261,6 +262,7 @@ public final class Calls {
     try {
       outcomes.put(name, Arrays.deepToString(new Object[] {call.get()}));
     } catch (RuntimeException e) {
+      Panics.assertNoneIn(e);
       outcomes.put(name, e.getClass().getSimpleName());
     }
   }

@@ -8,6 +8,7 @@ import dev.jarosite.oracle.Built;
 import dev.jarosite.oracle.Engine;
 import dev.jarosite.oracle.Term;
 import dev.jarosite.oracle.Value;
+import dev.jarosite.testing.Panics;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -29,6 +30,7 @@ public final class GraphEngine implements Engine {
       try {
         built.results = run(graph, built);
       } catch (RuntimeException e) {
+        Panics.assertNoneIn(e);
         built.failure = e;
       }
     }

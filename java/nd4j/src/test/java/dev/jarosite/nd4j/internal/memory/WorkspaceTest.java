@@ -1,5 +1,6 @@
 package dev.jarosite.nd4j.internal.memory;
 
+import static dev.jarosite.testing.Refusals.assertRefused;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertSame;
 import static org.junit.jupiter.api.Assertions.assertThrows;
@@ -93,8 +94,8 @@ class WorkspaceTest {
       assertEquals(16000, ((Nd4jWorkspace) workspace).getSpilledSize());
     }
     Nd4j.getWorkspaceManager().destroyAllWorkspacesForCurrentThread();
-    assertThrows(IllegalStateException.class, () -> inside.getDouble(0));
-    assertThrows(IllegalStateException.class, () -> spilled.getDouble(0));
+    assertRefused(IllegalStateException.class, () -> inside.getDouble(0));
+    assertRefused(IllegalStateException.class, () -> spilled.getDouble(0));
   }
 
   @Test

@@ -1,5 +1,6 @@
 package dev.jarosite.nd4j.internal.samediff;
 
+import static dev.jarosite.testing.Refusals.assertRefused;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
@@ -120,7 +121,7 @@ class PlannedSessionTest {
   @Test
   void badCallsFailAndTheNextWorks() {
     assertThrows(IllegalArgumentException.class, () -> graph.outputSingle(Map.of(), "y"));
-    assertThrows(
+    assertRefused(
         RuntimeException.class, () -> graph.outputSingle(Map.of("x", Nd4j.ones(1, 3)), "y"));
     assertPlanned(14, 26);
   }
