@@ -18,4 +18,5 @@ pub use jarosite_base::{Float, Integer, Number};
 pub use jarosite_compiler as compiler;
 pub use jarosite_kernels::{self as cpu, Array, Output};
 pub use jarosite_ops::{Operand, Spec, Tensor, catalog as ops, op};
+pub use jarosite_samediff as samediff;
 pub use jarosite_tensorflow as graph;

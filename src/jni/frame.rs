@@ -3,9 +3,9 @@
 use super::{handles, strings};
 use jarosite_base::layout::Layout;
 use jarosite_base::{DType, Dim, Result, bail, invalid, text};
-use jarosite_compiler::Program;
 use jarosite_kernels::{Array, Output, Stream};
 use jarosite_ops::op::{self, Args, Op, OwnedArgs};
+use jarosite_samediff::Program;
 use std::cell::RefCell;
 use std::sync::Arc;
 

@@ -4,9 +4,10 @@ use super::guard::{natives, refused};
 use super::{frame, frame_words, handles, long_array, run, string_array, strings};
 use jarosite_base::memory::{Block, Pool};
 use jarosite_base::{DType, Error, Result, bail, ensure, invalid, text};
-use jarosite_compiler::{Profile, Program};
+use jarosite_compiler::Profile;
 use jarosite_kernels::Array;
 use jarosite_ops::Tensor;
+use jarosite_samediff::Program;
 use jarosite_tensorflow::{
     self, Attribute, Constant, Draft, Graph, Item, Node, Port, Request, Session, Type,
 };

@@ -3,6 +3,7 @@
 use crate::Verdict;
 use crate::comparison::{close, same};
 use crate::sample::{Expected, Sample, seeded};
+use crate::skips::skip;
 use jarosite::op::{Known, Recording};
 use jarosite::{Array, DType, Dim, Dims, Error, Output, Result, Spec, Tensor};
 
@@ -119,8 +120,12 @@ pub fn float_types(sample: &Sample) -> Verdict {
             .map(Tensor::dtype)
             .filter(|dtype| dtype.is_float())
     };
-    if !sample.is_smooth || floats().count() == 0 || floats().any(|dtype| dtype != DType::F32) {
+    if floats().count() == 0 || floats().any(|dtype| dtype != DType::F32) {
+        // The sample itself is the call in other types.
         return Ok(());
+    }
+    if !sample.is_smooth {
+        return skip("a sample is marked nograd");
     }
     let wanted = sample.call(&inputs)?;
     close(
@@ -161,11 +166,15 @@ pub fn partial_shapes(sample: &Sample) -> Verdict {
         ("no sizes", &hiding(usize::MAX)),
         ("no rank", &unranked),
     ];
+    let mut verdict = Ok(());
     for (way, hide) in ways.into_iter().take(if inputs.is_empty() { 0 } else { 4 }) {
         let mut known: Vec<_> = inputs.iter().cloned().map(Known::Tensor).collect();
         known[0] = hide(&inputs[0]);
         let inferred = match sample.op.infer(&known, sample.args.borrowed()) {
-            Err(Error::Unknown) => continue,
+            Err(Error::Unknown) => {
+                verdict = skip("its rule needs a size or a value");
+                continue;
+            }
             inferred => inferred.map_err(|error| format!("with {way}: {error}"))?,
         };
         let fits = |(inferred, wanted): (&jarosite::op::Inferred, &Tensor)| {
@@ -181,7 +190,7 @@ pub fn partial_shapes(sample: &Sample) -> Verdict {
             );
         }
     }
-    Ok(())
+    verdict
 }
 
 /// Floats are hidden from the recording. Other inputs may be read as shapes, axes or settings.
@@ -197,11 +206,11 @@ pub fn recording(sample: &Sample) -> Verdict {
     let recording = match Recording::new(&inputs.iter().map(hidden).collect::<Vec<_>>(), |inputs| {
         sample.call(inputs)
     }) {
-        Err(Error::Unknown) => return Ok(()),
+        Err(Error::Unknown) => return skip("it reads the values of floats"),
         recording => recording?,
     };
     if !recording.is_sized() {
-        return Ok(());
+        return skip("a size depends on values");
     }
     let replayed = seeded(|| recording.replay(&inputs))?;
     same(

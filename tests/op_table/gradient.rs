@@ -2,6 +2,7 @@
 
 use crate::Verdict;
 use crate::sample::Sample;
+use crate::skips::skip;
 use jarosite::ops::gradients;
 use jarosite::{DType, Error, Result, Tensor};
 
@@ -18,6 +19,9 @@ fn weights(like: &Tensor) -> Result<Tensor> {
 }
 
 pub fn finite_differences(sample: &Sample) -> Verdict {
+    if !sample.is_smooth {
+        return skip("a sample is marked nograd");
+    }
     let floats = |inputs: &[Tensor]| -> Result<Vec<Tensor>> {
         Ok(sample
             .call(inputs)?
@@ -36,7 +40,7 @@ pub fn finite_differences(sample: &Sample) -> Verdict {
         .collect::<Result<Vec<_>>>()?;
     let derived = match gradients(&inputs, &seeds, floats) {
         Err(Error::Unsupported(_)) if !has_bp_op(sample) => {
-            return Ok(());
+            return skip("it has no gradient");
         }
         derived => derived?,
     };

@@ -4,93 +4,129 @@
 //! differential suite. `SAMPLES=pool` keeps to the files whose name contains that word.
 
 mod comparison;
+mod compilation;
 mod consistency;
 mod damage;
 mod gradient;
 mod misuse;
 mod sample;
+mod skips;
 
 use jarosite::op::{self, Listing};
 use sample::Sample;
+use skips::Skipped;
 use std::collections::{BTreeSet, HashSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// `Err` says what is wrong.
 type Verdict = Result<(), Box<dyn std::error::Error>>;
 
-fn check_all(wanted: impl Fn(&Sample) -> bool, check: fn(&Sample) -> Verdict) {
+/// `name` is that of the list of what the check may skip.
+fn check_all(name: &str, wanted: impl Fn(&Sample) -> bool, check: fn(&Sample) -> Verdict) {
     let samples = sample::read_all();
     assert!(!samples.is_empty(), "no sample was found");
-    let failures = samples
-        .iter()
-        .filter(|sample| wanted(sample))
-        .filter_map(|sample| {
-            let verdict = catch_unwind(AssertUnwindSafe(|| check(sample)))
-                .unwrap_or_else(|_| Err("it panics".into()));
-            verdict
-                .err()
-                .map(|fault| format!("{}\n    {fault}", sample.source))
-        });
-    let failures: Vec<_> = failures.collect();
+    let (mut failures, mut skipped) = (Vec::new(), BTreeSet::new());
+    for sample in samples.iter().filter(|sample| wanted(sample)) {
+        let verdict = catch_unwind(AssertUnwindSafe(|| check(sample)));
+        match verdict.unwrap_or_else(|_| Err("it panics".into())) {
+            Ok(()) => {}
+            Err(reason) if reason.is::<Skipped>() => {
+                skipped.insert(format!("{}: {reason}", sample.op.name));
+            }
+            Err(fault) => failures.push(format!("{}\n    {fault}", sample.source)),
+        }
+    }
     assert!(
         failures.is_empty(),
         "{} samples fail:\n{}",
         failures.len(),
         failures.join("\n")
     );
+    skips::assert_listed(name, &skipped);
 }
 
 #[test]
 fn results_are_the_stated_ones_and_have_the_predicted_shapes() {
-    check_all(Sample::is_valid, consistency::results);
+    check_all("results", Sample::is_valid, consistency::results);
 }
 
 #[test]
 fn strided_and_overlapping_operands_change_nothing() {
-    check_all(Sample::is_valid, consistency::layouts);
+    check_all("layouts", Sample::is_valid, consistency::layouts);
 }
 
 #[test]
 fn other_float_types_give_the_same_values() {
-    check_all(Sample::is_valid, consistency::float_types);
+    check_all("float_types", Sample::is_valid, consistency::float_types);
 }
 
 #[test]
 fn shape_rules_take_unknown_sizes_and_ranks() {
-    check_all(Sample::is_valid, consistency::partial_shapes);
+    check_all(
+        "partial_shapes",
+        Sample::is_valid,
+        consistency::partial_shapes,
+    );
 }
 
 #[test]
 fn recordings_replay_to_the_same_results() {
-    check_all(Sample::is_valid, consistency::recording);
+    check_all("recording", Sample::is_valid, consistency::recording);
+}
+
+#[test]
+fn ops_that_draw_random_numbers_say_so() {
+    check_all(
+        "declared_effect",
+        Sample::is_valid,
+        compilation::declared_effect,
+    );
+}
+
+#[test]
+fn an_op_that_is_compiled_once_serves_other_sizes() {
+    check_all(
+        "symbolic_sizes",
+        Sample::is_valid,
+        compilation::symbolic_sizes,
+    );
 }
 
 #[test]
 fn gradients_match_finite_differences() {
     check_all(
-        |sample| sample.is_valid() && sample.is_smooth,
+        "finite_differences",
+        Sample::is_valid,
         gradient::finite_differences,
     );
 }
 
 #[test]
 fn bad_calls_are_refused_by_name() {
-    check_all(|sample| !sample.is_valid(), misuse::refusal);
+    check_all("refusal", |sample| !sample.is_valid(), misuse::refusal);
 }
 
 #[test]
 fn damaged_calls_never_panic() {
-    check_all(Sample::is_valid, misuse::damaged_calls);
+    check_all("damaged_calls", Sample::is_valid, misuse::damaged_calls);
 }
 
 #[test]
 fn randomly_damaged_calls_never_panic() {
-    check_all(Sample::is_valid, misuse::randomly_damaged_calls);
+    check_all(
+        "randomly_damaged_calls",
+        Sample::is_valid,
+        misuse::randomly_damaged_calls,
+    );
 }
 
 #[test]
 fn damaged_programs_never_panic() {
-    check_all(Sample::is_valid, misuse::damaged_programs);
+    check_all(
+        "damaged_programs",
+        Sample::is_valid,
+        misuse::damaged_programs,
+    );
 }
 
 #[test]

@@ -3,8 +3,8 @@
 use crate::Verdict;
 use crate::damage::{Dice, rounds};
 use crate::sample::{Sample, seeded};
-use jarosite::compiler::Program;
 use jarosite::op::{Op, OwnedArgs};
+use jarosite::samediff::Program;
 use jarosite::{DType, Error, Output, Result, Tensor};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 

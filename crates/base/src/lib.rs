@@ -7,6 +7,7 @@ mod error;
 pub mod layout;
 pub mod memory;
 pub mod number;
+pub mod symbol;
 pub mod text;
 pub mod trigonometry;
 

@@ -5,7 +5,7 @@
 #![allow(unsafe_code)]
 
 use jarosite_base::layout::Layout;
-use jarosite_base::memory::{Block, Pool};
+use jarosite_base::memory::{Block, Part, Pool};
 use jarosite_base::{DType, Element, Result, ensure};
 use ndarray::{ArrayViewD, Axis, IxDyn, ShapeBuilder};
 use std::cell::UnsafeCell;
@@ -17,6 +17,7 @@ enum Owner {
     /// Scalars and axis lists are common, and this spares them a second allocation.
     Inline(UnsafeCell<[u64; 8]>),
     Block(Block),
+    Part(Part),
 }
 
 // SAFETY: the bytes are reached only through arrays and outputs, under their rules.
@@ -192,10 +193,14 @@ impl Array {
         self.is_cold
     }
 
-    /// Whether the memory is the engine's, and lives as long as this array.
+    /// Whether the memory is this array's to keep: neither a caller's, nor a part of an arena, which
+    /// would all be kept with it.
     #[inline]
     pub fn is_owned(&self) -> bool {
-        self.owner.is_some()
+        matches!(
+            self.owner.as_deref(),
+            Some(Owner::Inline(_) | Owner::Block(_))
+        )
     }
 
     /// Whether no other array can see this one's memory, so that it is free to be overwritten.
@@ -279,11 +284,15 @@ impl Output {
         let layout = Layout::dense(sizes)?;
         let owner = Arc::new(match layout.len() * dtype.width() {
             ..=64 => Owner::Inline(UnsafeCell::default()),
-            bytes => Owner::Block(Block::new(Pool::Engine, bytes, zeroed)?),
+            bytes => match Part::take(bytes, zeroed)? {
+                Some(part) => Owner::Part(part),
+                None => Owner::Block(Block::new(Pool::Engine, bytes, zeroed)?),
+            },
         });
         let first = match &*owner {
             Owner::Inline(words) => words.get().cast(),
             Owner::Block(block) => block.start(),
+            Owner::Part(part) => part.start(),
         };
         Ok(Self(Array {
             dtype,

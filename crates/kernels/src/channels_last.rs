@@ -1,4 +1,4 @@
-//! Convolution of images that keep their channels last.
+//! Convolution and pooling of images that keep their channels last.
 //!
 //! A pixel's patch is then a few runs of memory, and its outputs are one row of a product.
 
@@ -110,6 +110,44 @@ fn for_each_pixel(
             },
         );
     }
+}
+
+/// Folds what each window sees into its output pixel, channel by channel, from `start` on.
+pub fn pool<T: Real>(
+    geometry: &Geometry,
+    channels: usize,
+    images: &[T],
+    outputs: &mut [T],
+    start: T,
+    fold: impl Fn(T, T) -> T + Sync,
+) -> Result<()> {
+    let _room = geometry.room_for_patches()?;
+    let work = channels.saturating_mul(geometry.taps()) / 2;
+    threads::blocks(outputs, channels, work, |first, outputs| {
+        simd::run(
+            #[inline(always)]
+            || {
+                for_each_pixel(
+                    geometry,
+                    first..first + outputs.len() / channels,
+                    #[inline(always)]
+                    |place, image, runs| {
+                        let output = &mut outputs[place * channels..][..channels];
+                        output.fill(start);
+                        for &[_, input, count] in runs {
+                            let seen = &images[(image + input) * channels..][..count * channels];
+                            for pixel in seen.chunks_exact(channels) {
+                                for (total, &value) in output.iter_mut().zip(pixel) {
+                                    *total = fold(*total, value);
+                                }
+                            }
+                        }
+                    },
+                );
+            },
+        );
+        Ok(())
+    })
 }
 
 fn dense<T: Real>(

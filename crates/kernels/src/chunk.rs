@@ -8,7 +8,7 @@ use jarosite_base::{DType, Element};
 use std::hint::select_unpredictable;
 use std::mem::MaybeUninit;
 
-pub(super) const MOST_OPERANDS: usize = 8;
+pub const MOST_OPERANDS: usize = 8;
 const MOST_RUNS: usize = 3;
 /// The bytes of an input that [`map_runs`] sets aside at a time, on the stack.
 const PIECE_BYTES: usize = 2048;

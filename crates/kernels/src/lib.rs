@@ -2,6 +2,7 @@
 
 mod array;
 mod boxes;
+pub mod chain;
 pub mod channels_last;
 pub mod chunk;
 pub mod convert;

@@ -13,6 +13,7 @@ pub struct Options {
     internal: bool,
     in_place: bool,
     changes_inputs: bool,
+    effect: Option<&'static str>,
     bp: Option<String>,
     pub outputs: Option<Expr>,
     pub method: bool,
@@ -46,6 +47,8 @@ impl Options {
             "internal" => self.internal = true,
             "in_place" => self.in_place = true,
             "changes_inputs" => self.changes_inputs = true,
+            "random" => self.effect = Some("Random"),
+            "checks" => self.effect = Some("Checks"),
             "method" => self.method = true,
             "primitive" => self.primitive = true,
             "outputs" => self.outputs = Some(meta.value()?.parse()?),
@@ -144,6 +147,7 @@ impl Declaration {
         let own_name = self.function.sig.ident.to_string();
         let name = self.options.name.as_ref().unwrap_or(&own_name);
         let record = self.record_name();
+        let effect = format_ident!("{}", self.options.effect.unwrap_or("Pure"));
         let derived = self.options.bp.as_ref().map(|aliases| {
             let derived = format_ident!("{record}_BP");
             let name = format!("{name}_bp");
@@ -170,6 +174,7 @@ impl Declaration {
                 internal: #internal,
                 in_place: #in_place,
                 changes_inputs: #changes_inputs,
+                effect: crate::op::Effect::#effect,
                 forward: None,
                 #fields
             };

@@ -1,8 +1,9 @@
 //! The value that ops are written on: an array, or only its type and shape.
 
-use jarosite_base::{DType, Dim, Dims, Element, Error, Result, ensure, invalid};
+use jarosite_base::{DType, Dim, Dims, Element, Error, Result, ensure, invalid, symbol};
 use jarosite_kernels::{Array, Output, Values};
 use std::fmt;
+use std::sync::Arc;
 
 /// A type and a shape.
 #[derive(Debug, PartialEq, Eq)]
@@ -29,8 +30,8 @@ impl Clone for Spec {
 #[derive(Clone)]
 enum Value {
     Known(Array),
-    /// Arises only in a dry run.
-    Abstract(Spec),
+    /// Arises only in a dry run. Integers that are sizes may have the words of those.
+    Abstract(Spec, Option<Arc<[i64]>>),
 }
 
 /// An immutable tensor. Cloning it shares the memory.
@@ -64,7 +65,7 @@ impl From<Output> for Tensor {
 impl From<Spec> for Tensor {
     fn from(spec: Spec) -> Self {
         Self {
-            value: Value::Abstract(spec),
+            value: Value::Abstract(spec, None),
             id: 0,
         }
     }
@@ -82,6 +83,35 @@ impl Tensor {
             .into())
     }
 
+    /// Integers of a fixed shape, in c order, some of which are the words of symbols.
+    pub fn symbolic(spec: Spec, words: &[i64]) -> Self {
+        Self {
+            value: Value::Abstract(spec, Some(words.into())),
+            id: 0,
+        }
+    }
+
+    /// What [`Tensor::symbolic`] was given.
+    pub fn symbolic_words(&self) -> Option<&[i64]> {
+        match &self.value {
+            Value::Abstract(_, words) => words.as_deref(),
+            Value::Known(_) => None,
+        }
+    }
+
+    /// Gives each unknown size of a tensor without values a symbol.
+    pub fn name_unknown_sizes(&mut self) {
+        if let Value::Abstract(spec, _) = &mut self.value {
+            let unknown = spec.dims.iter_mut().filter(|dim| dim.is(Dim::UNKNOWN));
+            unknown.for_each(|dim| *dim = symbol::fresh());
+        }
+    }
+
+    /// Whether each size is a number or a symbol.
+    pub fn is_described(&self) -> bool {
+        !self.dims().iter().any(|dim| dim.is(Dim::UNKNOWN))
+    }
+
     /// A scalar of the given type.
     pub fn scalar<T: Element>(dtype: DType, value: T) -> Result<Self> {
         Ok(Array::from_values(&[], &[value])?.converted(dtype)?.into())
@@ -91,7 +121,7 @@ impl Tensor {
     pub fn dtype(&self) -> DType {
         match &self.value {
             Value::Known(array) => array.dtype(),
-            Value::Abstract(spec) => spec.dtype,
+            Value::Abstract(spec, _) => spec.dtype,
         }
     }
 
@@ -99,7 +129,7 @@ impl Tensor {
     pub fn dims(&self) -> &[Dim] {
         match &self.value {
             Value::Known(array) => Dim::list(array.sizes()),
-            Value::Abstract(spec) => &spec.dims,
+            Value::Abstract(spec, _) => &spec.dims,
         }
     }
 
@@ -179,7 +209,10 @@ impl Tensor {
     pub fn array(&self) -> Result<&Array> {
         match &self.value {
             Value::Known(array) => Ok(array),
-            Value::Abstract(_) => Err(Error::Unknown),
+            Value::Abstract(..) => {
+                symbol::note_guess();
+                Err(Error::Unknown)
+            }
         }
     }
 
@@ -187,7 +220,7 @@ impl Tensor {
     pub fn array_mut(&mut self) -> Result<&mut Array> {
         match &mut self.value {
             Value::Known(array) => Ok(array),
-            Value::Abstract(_) => Err(Error::Unknown),
+            Value::Abstract(..) => Err(Error::Unknown),
         }
     }
 
@@ -213,6 +246,14 @@ impl Tensor {
         self.values()
     }
 
+    /// As [`Tensor::few_integers`], for sizes, which may be the words of symbols.
+    pub fn few_sizes(&self, most: usize) -> Result<Vec<i64>> {
+        match self.symbolic_words() {
+            Some(words) if words.len() <= most => Ok(words.to_vec()),
+            _ => Ok(self.few_integers(most, "sizes")?.to_vec()),
+        }
+    }
+
     /// The elements as a shape: none may be negative.
     pub fn as_dims(&self) -> Result<Dims> {
         let most = jarosite_base::layout::MAX_RANK;
@@ -221,13 +262,10 @@ impl Tensor {
             "wanted at most {most} sizes, got {}",
             self.count()
         );
-        if self.array().is_err() {
-            return Ok(Dims::from_elem(Dim::UNKNOWN, self.count().get()?));
+        match self.few_sizes(most) {
+            Err(Error::Unknown) => Ok(Dims::from_elem(Dim::UNKNOWN, self.count().get()?)),
+            sizes => sizes?.into_iter().map(Dim::checked).collect(),
         }
-        self.values::<i64>()?
-            .iter()
-            .map(|&size| Dim::checked(size))
-            .collect()
     }
 }
 

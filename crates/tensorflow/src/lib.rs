@@ -1,8 +1,7 @@
 //! TensorFlow's kind of graph: building, exchange as a GraphDef, and sessions.
 //!
 //! Each of TensorFlow's ops is a signature and a way to say it in the engine's ops. That one
-//! description gives a node its checks and its shapes, and serves the interpreter, plans and
-//! gradients.
+//! description gives a node its checks and its shapes, and serves the compiler and gradients.
 
 mod attribute;
 mod call;
@@ -13,13 +12,12 @@ mod dot;
 mod draft;
 mod exchange;
 mod flow;
-mod interpreter;
-mod list;
 mod loops;
 mod node;
-mod schedule;
+mod request;
 mod session;
 mod signature;
+mod translate;
 mod wire;
 
 pub use attribute::{Attribute, Item, Type};
@@ -27,4 +25,5 @@ pub use catalog::op_names;
 pub use constant::Constant;
 pub use draft::Draft;
 pub use node::{Graph, Node, Port};
-pub use session::{Request, Session};
+pub use request::Request;
+pub use session::Session;

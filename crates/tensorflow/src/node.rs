@@ -7,6 +7,7 @@ use super::draft::Draft;
 use super::flow::Flow;
 use jarosite_base::memory::Reservation;
 use jarosite_base::{DType, Dims, Error, Result, invalid};
+use jarosite_compiler::Store;
 use jarosite_ops::op::{self, Inferred, Known};
 use jarosite_ops::{Spec, Tensor};
 use std::collections::HashMap;
@@ -83,8 +84,12 @@ impl Node {
         }
     }
 
+    pub(super) fn label(&self) -> String {
+        format!("{} `{}`", self.op(), self.name)
+    }
+
     pub(super) fn blame(&self, error: Error) -> Error {
-        error.within(format_args!("{} `{}`", self.op(), self.name))
+        error.within(self.label())
     }
 
     /// About what the node takes on the heap, without the values of its attributes.
@@ -155,6 +160,8 @@ pub struct Graph {
     names: HashMap<String, usize>,
     /// For the nodes. A few bytes of a GraphDef can ask for a million outputs.
     room: Reservation,
+    /// The packed forms of its constants, for all its sessions.
+    pub(super) store: Arc<Store>,
 }
 
 impl Graph {

@@ -1,82 +1,30 @@
-//! Runs a graph: on a plan where its shapes allow one, and otherwise in the interpreter.
+//! Runs parts of a graph, and keeps its variables between runs.
 
 use super::attribute::Type;
 use super::constant::Constant;
-use super::flow::{Flow, Value, Variables};
-use super::interpreter::Interpreter;
-use super::node::{Graph, Node, Port};
-use super::schedule::Schedule;
-use jarosite_base::memory::Reservation;
-use jarosite_base::{DType, Result, ensure};
-use jarosite_compiler::{Cache, Plan, Profile};
+use super::node::{Graph, Node};
+use super::request::Request;
+use super::translate::translate;
+use jarosite_base::{Result, ensure, invalid};
+use jarosite_compiler::{Input, Model, Passes, Profile, Run};
 use jarosite_kernels::Stream;
-use jarosite_ops::{Tensor, op};
-use std::collections::{BTreeMap, HashSet};
+use jarosite_ops::Tensor;
+use std::collections::{BTreeMap, VecDeque};
 use std::hash::{BuildHasher, DefaultHasher, Hash, Hasher, RandomState};
+use std::iter::zip;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard};
 
-/// What a run is to take, give and do.
-#[derive(Default)]
-pub struct Request {
-    pub feeds: Vec<Port>,
-    pub fetches: Vec<Port>,
-    pub targets: Vec<usize>,
-}
-
-impl Request {
-    fn key(&self) -> Vec<i64> {
-        let ports = self
-            .feeds
-            .iter()
-            .chain(&self.fetches)
-            .flat_map(|port| [port.node, port.index]);
-        let counts = [self.feeds.len(), self.fetches.len(), self.targets.len()];
-        counts
-            .into_iter()
-            .chain(ports)
-            .chain(self.targets.iter().copied())
-            .map(|word| word as i64)
-            .collect()
-    }
-
-    fn check(&self, graph: &Graph) -> Result<()> {
-        ensure!(
-            self.fetches.len() + self.targets.len() > 0,
-            "wanted a fetch or a target, got neither"
-        );
-        self.targets
-            .iter()
-            .try_for_each(|&target| graph.node(target).map(drop))?;
-        let mut fed = HashSet::new();
-        for &port in &self.feeds {
-            graph.output(port)?;
-            ensure!(fed.insert(port), "`{}` is fed twice", graph.port_name(port));
-        }
-        for &port in &self.fetches {
-            graph
-                .output(port)?
-                .of_type
-                .dtype()
-                .map_err(|error| error.within(graph.port_name(port)))?;
-            let is_echo = fed.contains(&port)
-                && matches!(graph.nodes[port.node].flow(), Some(Flow::Placeholder));
-            ensure!(
-                !is_echo,
-                "the placeholder `{}` is both fed and fetched",
-                graph.port_name(port)
-            );
-        }
-        Ok(())
-    }
-}
+/// So many requests are remembered.
+const MOST_ROUTES: usize = 32;
 
 /// What holds for a request whatever is fed.
 struct Route {
-    schedule: Schedule,
+    request: Request,
+    model: Model,
     fed: Vec<Arc<Node>>,
-    /// The keys of the variables that it reaches.
+    /// The keys of the variables that it reaches, and of those that it may write.
     variables: Vec<String>,
-    writes: bool,
+    written: Vec<String>,
     /// For a request with random ops: the seed that they ask for, or any.
     seed: Option<u64>,
 }
@@ -84,41 +32,31 @@ struct Route {
 impl Route {
     fn new(graph: &Graph, request: &Request) -> Result<Self> {
         request.check(graph)?;
-        let schedule = Schedule::new(graph, request)?;
-        let nodes = || schedule.nodes.iter();
-        let variables = nodes()
-            .filter(|node| matches!(node.flow(), Some(Flow::Variable)))
-            .map(|node| node.variable_key());
-        let seeds = nodes()
-            .filter(|node| node.is_random())
-            .map(|node| ["seed", "seed2"].map(|name| node.call(&[]).int(name)));
-        let seeds: Vec<_> = seeds.collect();
-        let seed = if seeds.iter().all(|seed| *seed == [0, 0]) {
+        let translated = translate(graph, request)?;
+        let seed = if translated.seeds.iter().all(|seed| *seed == [0, 0]) {
             RandomState::new().hash_one(0)
         } else {
-            hash(&seeds)
+            hash(&translated.seeds)
         };
+        let fed = request.feeds.iter().map(|port| &graph.nodes[port.node]);
         Ok(Self {
-            fed: request
-                .feeds
-                .iter()
-                .map(|port| graph.nodes[port.node].clone())
-                .collect(),
-            variables: variables.collect(),
-            writes: nodes().any(|node| node.flow().is_some_and(Flow::writes_variables)),
-            seed: (!seeds.is_empty()).then_some(seed),
-            schedule,
+            request: request.clone(),
+            model: Model::new(translated.graph, graph.store.clone()),
+            fed: fed.cloned().collect(),
+            variables: translated.variables,
+            written: translated.written,
+            seed: (!translated.seeds.is_empty()).then_some(seed),
         })
     }
 
-    fn check_feeds(&self, request: &Request, feeds: &[Tensor]) -> Result<()> {
+    fn check_feeds(&self, feeds: &[Tensor]) -> Result<()> {
         ensure!(
             feeds.len() == self.fed.len(),
             "wanted {} feeds, got {}",
             self.fed.len(),
             feeds.len()
         );
-        for ((node, port), feed) in self.fed.iter().zip(&request.feeds).zip(feeds) {
+        for ((node, port), feed) in self.fed.iter().zip(&self.request.feeds).zip(feeds) {
             let wanted = &node.outputs[port.index];
             let check = || {
                 let given = Type::of(feed.dtype());
@@ -145,17 +83,11 @@ fn hash(value: &impl Hash) -> u64 {
     hasher.finish()
 }
 
-/// A plan's inputs are the feeds and then the variables that have values. Its outputs are the
-/// fetches and then the variables that are written.
-struct Planned {
-    plan: Plan,
-    written: Vec<String>,
-}
-
 pub struct Session {
     graph: Arc<RwLock<Graph>>,
-    routes: Cache<Route>,
-    plans: Cache<Option<Planned>>,
+    passes: Passes,
+    /// The last used first.
+    routes: Mutex<VecDeque<Arc<Route>>>,
     variables: Mutex<BTreeMap<String, Constant>>,
     /// Runs that write variables take turns, so that no update is lost.
     writing: Mutex<()>,
@@ -169,10 +101,14 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Session {
     pub fn new(graph: Arc<RwLock<Graph>>) -> Self {
+        Self::with_passes(graph, Passes::default())
+    }
+
+    pub fn with_passes(graph: Arc<RwLock<Graph>>, passes: Passes) -> Self {
         Self {
             graph,
-            routes: Cache::default(),
-            plans: Cache::default(),
+            passes,
+            routes: Mutex::default(),
             variables: Mutex::default(),
             writing: Mutex::default(),
             draws: Mutex::default(),
@@ -183,6 +119,54 @@ impl Session {
         self.graph.read().unwrap_or_else(PoisonError::into_inner)
     }
 
+    fn route(&self, request: &Request) -> Result<Arc<Route>> {
+        let mut routes = lock(&self.routes);
+        let found = routes.iter().position(|route| route.request == *request);
+        let route = match found.and_then(|position| routes.remove(position)) {
+            Some(route) => route,
+            None => Arc::new(Route::new(&self.graph(), request)?),
+        };
+        routes.push_front(route.clone());
+        routes.truncate(MOST_ROUTES);
+        Ok(route)
+    }
+
+    /// Gives `body` the inputs of a route's model: the feeds, and the variables as they are now.
+    fn with_inputs<R>(
+        &self,
+        route: &Route,
+        feeds: &[Tensor],
+        body: impl FnOnce(&[Input]) -> Result<R>,
+    ) -> Result<R> {
+        route.check_feeds(feeds)?;
+        let mut values = Vec::new();
+        if !route.variables.is_empty() {
+            let stored = lock(&self.variables);
+            for key in &route.variables {
+                values.push(stored.get(key).map(Constant::tensor).transpose()?);
+            }
+        }
+        let variables = values
+            .iter()
+            .map(|value| value.as_ref().map_or(Input::Absent, Input::Fed));
+        body(
+            &feeds
+                .iter()
+                .map(Input::Fed)
+                .chain(variables)
+                .collect::<Vec<_>>(),
+        )
+    }
+
+    fn next_stream(&self, seed: u64) -> Stream {
+        let mut draws = lock(&self.draws);
+        *draws += 1;
+        Stream {
+            root: hash(&(seed, *draws, 0)),
+            node: hash(&(seed, *draws, 1)),
+        }
+    }
+
     /// Returns the fetches, which may share memory with feeds. After an error no variable has changed.
     pub fn run(
         &self,
@@ -190,135 +174,44 @@ impl Session {
         feeds: &[Tensor],
         profile: Option<&mut Profile>,
     ) -> Result<Vec<Tensor>> {
-        let route = self.routes.get(request.key(), || {
-            Ok((Route::new(&self.graph(), request)?, 0))
+        let route = self.route(request)?;
+        let _turn = (!route.written.is_empty()).then(|| lock(&self.writing));
+        let mut results = self.with_inputs(&route, feeds, |inputs| {
+            let run = Run {
+                stream: route
+                    .seed
+                    .map(|seed| self.next_stream(seed))
+                    .unwrap_or_default(),
+                profile,
+                passes: self.passes,
+            };
+            route.model.run(inputs, run)
         })?;
-        route.check_feeds(request, feeds)?;
-        let _turn = route.writes.then(|| lock(&self.writing));
-        let mut variables = Variables::default();
-        if !route.variables.is_empty() {
-            let stored = lock(&self.variables);
-            for (key, value) in route
-                .variables
-                .iter()
-                .filter_map(|key| stored.get_key_value(key))
-            {
-                variables.values.insert(key.clone(), value.tensor()?);
-            }
-        }
-        let mut stream = route.seed.map_or_else(Stream::default, |seed| {
-            let mut draws = lock(&self.draws);
-            *draws += 1;
-            Stream {
-                root: hash(&(seed, *draws, 0)),
-                node: hash(&(seed, *draws, 1)),
-            }
+        let last_values = results.split_off(request.fetches.len());
+        let fetched = zip(results, &request.fetches).map(|(result, &port)| {
+            result.ok_or_else(|| {
+                let name = self.graph().port_name(port);
+                invalid!("`{name}` has no value: it lies on a branch that was not taken")
+            })
         });
-        let (mut results, written) = op::with_stream(&mut stream, || {
-            self.evaluate(&route, request, feeds, variables, profile)
-        })?;
-        let updates = results
-            .drain(request.fetches.len()..)
-            .map(|value| Constant::new(&value));
-        let updates = updates.collect::<Result<Vec<_>>>()?;
+        let fetched = fetched.collect::<Result<_>>()?;
+        let mut updates = Vec::new();
+        for (key, value) in zip(&route.written, last_values) {
+            if let Some(value) = value {
+                updates.push((key.clone(), Constant::new(&value)?));
+            }
+        }
         if !updates.is_empty() {
-            lock(&self.variables).extend(written.into_iter().zip(updates));
+            lock(&self.variables).extend(updates);
         }
-        Ok(results)
+        Ok(fetched)
     }
 
-    /// Gives the fetches, then the new values of the variables whose keys it also gives.
-    fn evaluate(
-        &self,
-        route: &Route,
-        request: &Request,
-        feeds: &[Tensor],
-        variables: Variables,
-        profile: Option<&mut Profile>,
-    ) -> Result<(Vec<Tensor>, Vec<String>)> {
-        let inputs: Vec<_> = feeds
-            .iter()
-            .chain(variables.values.values())
-            .cloned()
-            .collect();
-        let mut key = request.key();
-        key.extend(
-            route
-                .variables
-                .iter()
-                .map(|name| i64::from(variables.values.contains_key(name))),
-        );
-        inputs
-            .iter()
-            .for_each(|input| jarosite_compiler::describe_in(input, &mut key));
-        let planned = self.plans.get(key, || {
-            let planned = self.plan(route, request, &inputs, &variables)?;
-            let bytes = planned
-                .as_ref()
-                .map_or(0, |planned| planned.plan.packed_bytes());
-            Ok((planned, bytes))
-        })?;
-        match &*planned {
-            Some(Planned { plan, written }) => Ok((
-                plan.run(&inputs, profile, |error, origin| {
-                    self.graph().nodes[origin].blame(error)
-                })?,
-                written.clone(),
-            )),
-            None => self.interpret(route, request, feeds, variables, profile),
-        }
-    }
-
-    fn plan(
-        &self,
-        route: &Route,
-        request: &Request,
-        inputs: &[Tensor],
-        variables: &Variables,
-    ) -> Result<Option<Planned>> {
-        if inputs.iter().any(|input| input.dtype() == DType::Utf8) {
-            return Ok(None);
-        }
-        let mut written = Vec::new();
-        let plan = Plan::record(inputs, |inputs| {
-            let (feeds, values) = inputs.split_at(request.feeds.len());
-            let values = variables
-                .values
-                .keys()
-                .cloned()
-                .zip(values.iter().cloned())
-                .collect();
-            let results;
-            (results, written) = self.interpret(
-                route,
-                request,
-                feeds,
-                Variables {
-                    values,
-                    ..Variables::default()
-                },
-                None,
-            )?;
-            Ok(results)
-        })?;
-        Ok(plan.map(|plan| Planned { plan, written }))
-    }
-
-    fn interpret(
-        &self,
-        route: &Route,
-        request: &Request,
-        feeds: &[Tensor],
-        variables: Variables,
-        profile: Option<&mut Profile>,
-    ) -> Result<(Vec<Tensor>, Vec<String>)> {
-        let _room = Reservation::new(route.schedule.reads.len(), size_of::<Value>())?;
-        let mut interpreter = Interpreter::new(&route.schedule, feeds, variables, profile);
-        let mut results = interpreter.run(&route.schedule, |position| {
-            self.graph().port_name(request.fetches[position])
-        })?;
-        let Variables { values, written } = interpreter.variables;
-        results.extend(written.iter().map(|key| values[key].clone()));
-        Ok((results, written.into_iter().collect()))
+    /// What [`Session::run`] would run, a line for each node. It changes no variable.
+    pub fn listing(&self, request: &Request, feeds: &[Tensor]) -> Result<String> {
+        let route = self.route(request)?;
+        self.with_inputs(&route, feeds, |inputs| {
+            route.model.listing(inputs, self.passes)
+        })
     }
 }

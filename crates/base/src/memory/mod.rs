@@ -4,10 +4,12 @@
 //! pages are kept when freed, and asked for as huge ones.
 #![allow(unsafe_code)]
 
+mod arena;
 mod holes;
 mod pages;
 mod reservation;
 
+pub use arena::{Part, in_arena, outside_arena};
 pub use reservation::{Reservation, list_for, list_of};
 
 use crate::error::{Error, Result};

@@ -96,7 +96,7 @@ impl<'a, T: Copy> Matrix<'a, T> {
             .wrapping_offset(row as isize * self.row_step + col as isize * self.col_step)
     }
 
-    pub(super) fn block(self, rows: Range<usize>, cols: Range<usize>) -> Self {
+    pub fn block(self, rows: Range<usize>, cols: Range<usize>) -> Self {
         assert!(rows.end <= self.rows && cols.end <= self.cols);
         Self {
             first: self.at(rows.start, cols.start),
@@ -137,7 +137,7 @@ impl<'a, T: Copy> MatrixMut<'a, T> {
     }
 }
 
-/// The matrix of the last two axes at a position of `batch`, which the others broadcast to.
+/// [`Matrix::within`], for an array that has been checked.
 fn matrix_at<'a, T: Element>(
     array: &'a Array,
     batch: &[usize],
@@ -164,6 +164,22 @@ fn matrix_at<'a, T: Element>(
     }
 }
 
+/// Checks that an array holds `T`, and that its leading axes broadcast to `batch`.
+fn assert_batched<T: Element>(array: &Array, batch: &[usize]) {
+    let own = &array.sizes()[..array.sizes().len() - 2];
+    let mut pairs = own.iter().rev().zip(batch.iter().rev());
+    assert!(own.len() <= batch.len() && pairs.all(|(own, size)| own == size || *own == 1));
+    assert!(array.dtype() == T::DTYPE);
+}
+
+impl<'a, T: Element> Matrix<'a, T> {
+    /// The matrix of the last two axes at a position of `batch`, which the others broadcast to.
+    pub fn within(array: &'a Array, batch: &[usize], position: usize) -> Self {
+        assert_batched::<T>(array, batch);
+        matrix_at(array, batch, position)
+    }
+}
+
 /// Gives `body` the matrices of each product in a batch. All three arrays hold `T`, the leading
 /// axes of A and B broadcast to those of C, and C overlaps neither.
 pub fn for_each_product<T: Element>(
@@ -175,10 +191,7 @@ pub fn for_each_product<T: Element>(
     let c: &Array = c;
     let (batch, matrix) = c.sizes().split_at(c.sizes().len() - 2);
     for operand in [a, b, c] {
-        let own = &operand.sizes()[..operand.sizes().len() - 2];
-        let mut pairs = own.iter().rev().zip(batch.iter().rev());
-        assert!(own.len() <= batch.len() && pairs.all(|(own, size)| own == size || *own == 1));
-        assert!(operand.dtype() == T::DTYPE);
+        assert_batched::<T>(operand, batch);
     }
     let one = |i| {
         body(

@@ -1,7 +1,7 @@
 //! Reverse-mode gradients of any composition of ops, and the `_bp` ops derived from them.
 
 use super::prelude::*;
-use crate::op::{Args, Node, Op, Outputs, Recording, is_dry_run, trace};
+use crate::op::{Args, Node, Op, Outputs, Recording, is_only_recording, trace};
 use jarosite_base::Error;
 use std::collections::{HashMap, HashSet};
 
@@ -22,7 +22,7 @@ pub fn gradients(
             .known()
             .is_some_and(|count| count >= WORTH_PRUNING)
     };
-    if !is_dry_run() && inputs.iter().any(is_large) {
+    if !is_only_recording() && inputs.iter().any(is_large) {
         // Recording first drops the forward steps that no gradient rule reads.
         match Recording::new(inputs, |inputs| forward_and_back(inputs, seeds, &body)) {
             Ok(recording) if recording.is_sized() => return recording.replay(inputs),
@@ -107,7 +107,7 @@ impl Flow {
 
     fn add(&mut self, tensor: &Tensor, gradient: Tensor) -> Result<()> {
         if self.varying.contains(&tensor.id) {
-            let is_shaped = tensor.sizes().is_ok() && gradient.dims() == tensor.dims();
+            let is_shaped = Dim::all_same(gradient.dims(), tensor.dims());
             let gradient = if is_shaped {
                 gradient
             } else {

@@ -42,7 +42,7 @@ fn noop(_inputs: &[Tensor]) -> Result<Vec<Tensor>> {
 }
 
 /// Fails unless the condition holds, and then shows the further inputs.
-#[op(name = "Assert", grad = [])]
+#[op(checks, name = "Assert", grad = [])]
 fn assert_true(condition: &Tensor, details: &[Tensor]) -> Result<Tensor> {
     if !is_dry_run() && !holds_everywhere(condition)? {
         let details = details.iter().map(shown).collect::<Result<Vec<_>>>()?;
@@ -51,7 +51,7 @@ fn assert_true(condition: &Tensor, details: &[Tensor]) -> Result<Tensor> {
     Ok(condition.clone())
 }
 
-#[op(grad = [g.clone()])]
+#[op(checks, grad = [g.clone()])]
 fn check_numerics(x: &Tensor, message: &Tensor) -> Result<Tensor> {
     ensure!(
         is_dry_run() || holds_everywhere(&x.is_finite()?)?,
@@ -92,7 +92,7 @@ fn is_numeric_tensor(x: &Tensor) -> Result<Tensor> {
 /// Each compares the first elements of two tensors.
 macro_rules! scalar_comparisons {
     ($($name:ident $alias:literal $compare:ident),+) => {$(
-        #[op(alias = $alias)]
+        #[op(checks, alias = $alias)]
         fn $name(x: &Tensor, y: &Tensor) -> Result<Tensor> {
             x.flat()?.at(0, 0)?.$compare(y.flat()?.at(0, 0))
         }
@@ -117,7 +117,7 @@ fn print(line: impl FnOnce() -> Result<String>) -> Result<Tensor> {
     zeros(DType::I32, [])
 }
 
-#[op(grad = [])]
+#[op(checks, grad = [])]
 fn print_variable(x: &Tensor, message: Option<&Tensor>) -> Result<Tensor> {
     print(|| {
         let label = message.map_or_else(|| Ok(format!("{x:?}")), shown)?;
@@ -125,7 +125,7 @@ fn print_variable(x: &Tensor, message: Option<&Tensor>) -> Result<Tensor> {
     })
 }
 
-#[op(grad = [])]
+#[op(checks, grad = [])]
 fn print_affinity(x: &Tensor) -> Result<Tensor> {
     print(|| Ok(format!("{x:?} is in host memory")))
 }

@@ -8,7 +8,7 @@ mod compression;
 mod embedding;
 mod image;
 mod index;
-mod linear;
+pub(crate) mod linear;
 mod list;
 mod math;
 pub mod nn;

@@ -253,7 +253,9 @@ impl<'a> Argument<'a> for &'a [Dim] {
     fn read(reader: &mut Reader<'a>, name: &str) -> Result<Option<Self>> {
         let sizes = std::mem::take(&mut reader.rest.ints);
         ensure!(
-            sizes.iter().all(|size| *size >= -1),
+            sizes
+                .iter()
+                .all(|size| Dim::checked_or_unknown(*size).is_ok()),
             "wanted sizes for `{name}`, got {sizes:?}"
         );
         Ok(Some(bytemuck::cast_slice(sizes)))

@@ -36,8 +36,17 @@ impl Drop for Switched {
     }
 }
 
-/// Whether only shapes are being worked out.
+/// Whether only shapes are being worked out. An op that asks does more in a real run than it
+/// records, so the compiler keeps it whole.
 pub fn is_dry_run() -> bool {
+    if DRY.get() {
+        jarosite_base::symbol::note_guess();
+    }
+    DRY.get()
+}
+
+/// As [`is_dry_run`], for a choice between two ways to the same result.
+pub fn is_only_recording() -> bool {
     DRY.get()
 }
 

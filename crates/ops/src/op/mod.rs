@@ -13,11 +13,12 @@ mod tape;
 pub use arguments::{Args, Argument, Flag, Kind, OwnedArgs, Parameter, Reader};
 pub use context::{is_dry_run, with_stream};
 pub use infer::{Inferred, Known, infer};
+pub use row::Formula;
 pub use table::{Entry, Listing, by_index, entries, find};
-pub use tape::{Backward, Gradients, Node, Recording, eagerly, set_origin};
+pub use tape::{Backward, Gradients, Node, Recording};
 
 pub(crate) use arguments::choice;
-pub(crate) use context::{current_stream, next_stream, switch_stream};
+pub(crate) use context::{current_stream, is_only_recording, next_stream, switch_stream};
 pub(crate) use kernel::{elementwise, kernel, kernels, view};
 pub(crate) use offer::callers_output;
 pub(crate) use row::{Row, call_row};
@@ -34,6 +35,16 @@ pub(crate) static OPS: [Op];
 
 pub type Outputs = SmallVec<[Tensor; 1]>;
 
+/// What an op does besides giving a function of its arguments.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    Pure,
+    /// It draws from the stream, or sets it.
+    Random,
+    /// It is called to fail or to print, so it runs even if nothing reads its result.
+    Checks,
+}
+
 /// One op, as `#[op]` or `#[row]` declared it. Lists of names are separated by spaces.
 pub struct Op {
     pub name: &'static str,
@@ -49,6 +60,7 @@ pub struct Op {
     pub(crate) in_place: bool,
     /// Whether ND4J defines it to write to its inputs, so that copies of them go stale.
     pub changes_inputs: bool,
+    pub(crate) effect: Effect,
     /// For a derived `_bp` op, the op that it is the gradient of.
     pub forward: Option<&'static Op>,
     pub parameters: &'static [Parameter],
@@ -60,6 +72,11 @@ pub struct Op {
 }
 
 impl Op {
+    /// A derived gradient repeats its forward op, and so has that one's effect.
+    pub fn effect(&self) -> Effect {
+        self.forward.unwrap_or(self).effect
+    }
+
     pub(crate) const fn derived(
         name: &'static str,
         aliases: &'static str,
@@ -74,6 +91,7 @@ impl Op {
             internal: false,
             in_place: false,
             changes_inputs: false,
+            effect: Effect::Pure,
             forward: Some(forward),
             parameters: &[],
             outputs: None,

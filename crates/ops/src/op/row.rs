@@ -10,7 +10,8 @@ use smallvec::SmallVec;
 
 const MOST_SETTINGS: usize = 4;
 
-type Formula = fn(&mut Chunk, &[f64]);
+/// Fills a chunk, given the settings.
+pub type Formula = fn(&mut Chunk, &[f64]);
 
 pub(crate) struct Row {
     pub inputs: usize,
@@ -25,6 +26,11 @@ pub(crate) struct Row {
 impl Row {
     fn takes_integers(&self) -> bool {
         self.kernels[2].is_some()
+    }
+
+    #[inline]
+    fn work(&self) -> usize {
+        if self.takes_integers() { 1 } else { 3 }
     }
 
     /// The loop for one of the four computed types.
@@ -105,12 +111,11 @@ impl Row {
             inputs.push(input.array()?);
         }
         let types = (computed, if self.is_test { DType::Bool } else { computed });
-        let work = if self.takes_integers() { 1 } else { 3 };
         walk::map(
             &inputs,
             std::slice::from_mut(output),
             types,
-            work,
+            self.work(),
             &|chunk| formula(chunk, &settings),
         )
     }
@@ -138,18 +143,28 @@ impl Op {
         self.row.is_some()
     }
 
-    /// The loop of a row that takes so many inputs of a float type and gives that type, with its
-    /// default settings.
+    /// The loop of a row that takes so many inputs of a float type and gives that type.
     #[inline]
-    pub fn plain_kernel(&self, dtype: DType, inputs: usize) -> Option<impl Fn(&mut Chunk) + Sync> {
+    pub fn float_formula(&self, dtype: DType, inputs: usize) -> Option<Formula> {
         let row = self.row.as_ref()?;
-        let formula = match dtype {
+        match dtype {
             _ if row.inputs != inputs || row.is_test => None,
             DType::F32 => row.kernels[0],
             DType::F64 => row.kernels[1],
             _ => None,
-        }?;
+        }
+    }
+
+    /// [`Op::float_formula`] with the default settings.
+    #[inline]
+    pub fn plain_kernel(&self, dtype: DType, inputs: usize) -> Option<impl Fn(&mut Chunk) + Sync> {
+        let (formula, row) = (self.float_formula(dtype, inputs)?, self.row.as_ref()?);
         Some(move |chunk: &mut Chunk| formula(chunk, row.defaults))
+    }
+
+    /// What an element of a row costs, as the pool counts work.
+    pub fn work_per_element(&self) -> usize {
+        self.row.as_ref().map_or(1, Row::work)
     }
 }
 

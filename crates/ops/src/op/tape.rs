@@ -6,7 +6,7 @@ use super::context::{DRY, Switched, TRACING};
 use super::{Args, Op, OwnedArgs, Results};
 use crate::tensor::Tensor;
 use jarosite_base::memory::Reservation;
-use jarosite_base::{Result, ensure};
+use jarosite_base::{Result, ensure, symbol};
 use std::cell::{Cell, RefCell};
 use std::collections::{HashMap, HashSet};
 
@@ -16,27 +16,13 @@ pub struct Node {
     pub op: &'static Op,
     pub args: OwnedArgs,
     pub outputs: Vec<Tensor>,
-    /// What [`set_origin`] last said: the node of a graph that this one is part of.
-    pub origin: usize,
 }
 
 thread_local! {
-    static ORIGIN: Cell<usize> = const { Cell::new(0) };
     static TAPE: RefCell<Vec<Node>> = const { RefCell::new(Vec::new()) };
     static ROOM: RefCell<Reservation> = RefCell::default();
     /// Ids are never used twice, so one that outlives its tape means nothing to the next.
     static LAST_ID: Cell<u64> = const { Cell::new(0) };
-}
-
-/// Labels the nodes that are recorded from now on.
-pub fn set_origin(origin: usize) {
-    ORIGIN.set(origin);
-}
-
-/// Runs ops for real and unrecorded, also within a recording.
-pub fn eagerly<R>(body: impl FnOnce() -> R) -> R {
-    let _switched = [Switched::to(false, &DRY), Switched::to(false, &TRACING)];
-    body()
 }
 
 fn name_afresh(tensor: &mut Tensor) {
@@ -44,15 +30,17 @@ fn name_afresh(tensor: &mut Tensor) {
     LAST_ID.set(tensor.id);
 }
 
-/// The arguments of a node in the making. While it lives, what the primitive calls is not recorded.
-pub(crate) type OpenNode = Option<Box<(OwnedArgs, Switched)>>;
+/// The arguments of a node in the making, and whether its caller had guessed at a size. While it
+/// lives, what the primitive calls is not recorded.
+pub(crate) type OpenNode = Option<Box<(OwnedArgs, bool, Switched)>>;
 
 #[inline]
 pub(crate) fn begin_node(write: impl FnOnce(&mut OwnedArgs)) -> OpenNode {
     TRACING.get().then(|| {
         let mut args = OwnedArgs::default();
         write(&mut args);
-        Box::new((args, Switched::to(false, &TRACING)))
+        let had_guessed = symbol::replace_guessed(false);
+        Box::new((args, had_guessed, Switched::to(false, &TRACING)))
     })
 }
 
@@ -62,7 +50,13 @@ pub(crate) fn end_node<R: Results>(
     open: OpenNode,
     mut result: Result<R>,
 ) -> Result<R> {
-    if let (Some(open), Ok(outputs)) = (open, &mut result) {
+    if let Some(open) = open {
+        let Ok(outputs) = &mut result else {
+            symbol::note_guess();
+            return result;
+        };
+        // A primitive decides again in each run, so its own guesses do not count.
+        symbol::replace_guessed(open.1);
         push(op, open.0, outputs.as_mut_list())?;
     }
     result
@@ -74,12 +68,12 @@ fn push(op: &'static Op, args: OwnedArgs, outputs: &mut [Tensor]) -> Result<()> 
     let bytes = 2 * (size_of::<Node>() + tensors * size_of::<Tensor>());
     ROOM.with_borrow_mut(|room| room.grow(bytes))?;
     outputs.iter_mut().for_each(name_afresh);
+    outputs.iter_mut().for_each(Tensor::name_unknown_sizes);
     TAPE.with_borrow_mut(|tape| {
         tape.push(Node {
             op,
             args,
             outputs: outputs.to_vec(),
-            origin: ORIGIN.get(),
         })
     });
     Ok(())

@@ -6,11 +6,12 @@ use jarosite_base::memory::list_of;
 use jarosite_base::{DType, Dim, Error, Result, bail, ensure};
 use jarosite_ops::catalog::random::stream::{normal_like, uniform_like};
 use jarosite_ops::catalog::reduce::Over;
-use jarosite_ops::catalog::shape::describe::listed;
+use jarosite_ops::catalog::shape::describe::{counted, listed};
 use jarosite_ops::catalog::shape::pad::pad;
 use jarosite_ops::catalog::shape::reshape::reshape;
 use jarosite_ops::catalog::shape::{iota, joined, zeros};
 use jarosite_ops::{Spec, Tensor};
+use std::collections::BTreeSet;
 
 pub fn declare(ops: &mut Catalog) {
     making(ops);
@@ -84,14 +85,6 @@ fn shape_of(x: &Tensor) -> Result<Tensor> {
     listed(x.dims(), DType::I64)
 }
 
-fn number(value: Dim) -> Result<Tensor> {
-    value
-        .known()
-        .map_or(Ok(Spec::new(DType::I64, []).into()), |value| {
-            Tensor::scalar(DType::I64, value as u64)
-        })
-}
-
 fn shaping(ops: &mut Catalog) {
     ops.one(
         "Shape",
@@ -106,21 +99,24 @@ fn shaping(ops: &mut Catalog) {
     ops.one(
         "Size",
         "input: T -> output: out_type; T: any, out_type: index = int32",
-        |x| number(x[0].count()),
+        |x| counted(x[0].count()),
     );
     ops.one("Rank", "input: T -> output: int32; T: any", |x| {
-        number(x[0].rank().into())
+        counted(x[0].rank().into())
     });
     ops.one(
         "Reshape",
         "tensor: T, shape: Tshape -> output: T; T: any, Tshape: index = int32",
         |x| {
-            if x[1].array().is_err() {
-                // A plan cannot go on without the sizes, but a forecast still has the rank.
-                return Ok(Spec::new(x[0].dtype(), x[1].as_dims()?).into());
-            }
+            let sizes = match x[1].few_sizes(MAX_RANK + 1) {
+                // Without the sizes, the rank is still known.
+                Err(Error::Unknown) => return Ok(Spec::new(x[0].dtype(), x[1].as_dims()?).into()),
+                sizes => sizes?,
+            };
             ensure!(
-                x[1].values::<i64>()?.iter().all(|size| *size >= -1),
+                sizes
+                    .iter()
+                    .all(|size| Dim::checked_or_unknown(*size).is_ok()),
                 "wanted sizes of -1 or more"
             );
             reshape(&x[0], Some(&x[1]), &[])
@@ -134,14 +130,16 @@ fn shaping(ops: &mut Catalog) {
         "Squeeze",
         "input: T -> output: T; T: any, squeeze_dims: [int] =",
         |x| {
-            for axis in x.ints("squeeze_dims") {
-                ensure!(
-                    x[0].dim(axis)?.agrees(1),
-                    "wanted size 1 at axis {axis}, got shape {:?}",
-                    x[0].dims()
-                );
+            let named = x
+                .ints("squeeze_dims")
+                .into_iter()
+                .map(|axis| x[0].axis(axis));
+            let named = named.collect::<Result<BTreeSet<_>>>()?;
+            if named.is_empty() {
+                return x.apply("squeeze", x.inputs);
             }
-            x.apply("squeeze i=squeeze_dims", x.inputs)
+            let squeeze = |x: Tensor, axis: &usize| x.squeezed(*axis as i64);
+            named.iter().rev().try_fold(x[0].clone(), squeeze)
         },
     );
     ops.one(

@@ -1,8 +1,8 @@
 //! Placeholders, control flow, variables and lists.
 
-use super::super::list::ListOp;
 use super::{Call, Catalog, Flow};
 use jarosite_base::{Result, ensure};
+use jarosite_compiler::actions::ListOp;
 use jarosite_ops::Tensor;
 use jarosite_ops::op::is_dry_run;
 
@@ -12,7 +12,7 @@ pub fn declare(ops: &mut Catalog) {
     lists(ops);
 }
 
-/// Reading the condition keeps a check out of plans, which drop what no result depends on.
+/// A condition that is false from the start fails a run, and not the building of the graph.
 fn assert(x: Call) -> Result<Vec<Tensor>> {
     let holds = x[0].item::<u8>("the condition")? != 0;
     if !holds && is_dry_run() {
@@ -197,51 +197,55 @@ fn variables(ops: &mut Catalog) {
 }
 
 fn lists(ops: &mut Catalog) {
-    let mut list = |name, signature, op| ops.flow(name, signature, Flow::List(op));
+    let mut list = |name, signature, op: fn(Call) -> _| ops.flow(name, signature, Flow::List(op));
     list(
         "TensorListReserve",
         "element_shape: shape_type, num_elements: int32 -> handle: variant; element_dtype: any, shape_type: index",
-        ListOp::Reserve,
+        |_| Ok(ListOp::Reserve),
     );
     list(
         "EmptyTensorList",
         "element_shape: shape_type, max_num_elements: int32 -> handle: variant; element_dtype: any, shape_type: index",
-        ListOp::Empty,
+        |_| Ok(ListOp::Empty),
     );
     list(
         "TensorListFromTensor",
         "tensor: element_dtype, element_shape: shape_type -> output_handle: variant; element_dtype: any, shape_type: index",
-        ListOp::FromTensor,
+        |_| Ok(ListOp::FromTensor),
     );
     list(
         "TensorListGetItem",
         "input_handle: variant, index: int32, element_shape: int32 -> item: element_dtype; element_dtype: any",
-        ListOp::Get,
+        |x| x.dtype("element_dtype").map(ListOp::Get),
     );
     list(
         "TensorListSetItem",
         "input_handle: variant, index: int32, item: element_dtype -> output_handle: variant; element_dtype: any, \
          +resize_if_index_out_of_bounds: bool = false",
-        ListOp::Set,
+        |x| {
+            Ok(ListOp::Set {
+                may_grow: x.flag("resize_if_index_out_of_bounds"),
+            })
+        },
     );
     list(
         "TensorListPushBack",
         "input_handle: variant, tensor: element_dtype -> output_handle: variant; element_dtype: any",
-        ListOp::Push,
+        |_| Ok(ListOp::Push),
     );
     list(
         "TensorListPopBack",
         "input_handle: variant, element_shape: int32 -> output_handle: variant, tensor: element_dtype; element_dtype: any",
-        ListOp::Pop,
+        |x| x.dtype("element_dtype").map(ListOp::Pop),
     );
     list(
         "TensorListLength",
         "input_handle: variant -> length: int32",
-        ListOp::Length,
+        |_| Ok(ListOp::Length),
     );
     list(
         "TensorListStack",
         "input_handle: variant, element_shape: int32 -> tensor: element_dtype; element_dtype: any, num_elements: int = -1",
-        ListOp::Stack,
+        |x| x.dtype("element_dtype").map(ListOp::Stack),
     );
 }

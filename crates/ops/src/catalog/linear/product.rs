@@ -4,27 +4,24 @@ use crate::catalog::prelude::*;
 use crate::op::callers_output;
 use jarosite_kernels::gemm::{for_each_product, gemm};
 
+pub fn product_dims(a: &[Dim], b: &[Dim]) -> Result<Dims> {
+    let (&[ref a_batch @ .., rows, depth], &[ref b_batch @ .., b_depth, cols]) = (a, b) else {
+        bail!("wanted matrices, got shapes {a:?} and {b:?}");
+    };
+    ensure!(
+        depth.agrees(b_depth),
+        "wanted as many columns in {a:?} as rows in {b:?}"
+    );
+    let mut dims = Dim::broadcast(a_batch, b_batch)?;
+    dims.extend_from_slice(&[rows, cols]);
+    Ok(dims)
+}
+
 /// `alpha` A B over the last two axes, plus `beta` times the caller's output. The other axes
 /// broadcast.
 #[op(internal, grad = [product(g, &b.t()?, alpha, 0.0)?, product(&a.t()?, g, alpha, 0.0)?])]
 fn product(a: &Tensor, b: &Tensor, alpha: f64, beta: f64) -> Result<Tensor> {
-    let (&[ref a_batch @ .., rows, depth], &[ref b_batch @ .., b_depth, cols]) =
-        (a.dims(), b.dims())
-    else {
-        bail!(
-            "wanted matrices, got shapes {:?} and {:?}",
-            a.dims(),
-            b.dims()
-        );
-    };
-    ensure!(
-        depth.agrees(b_depth),
-        "wanted as many columns in {:?} as rows in {:?}",
-        a.dims(),
-        b.dims()
-    );
-    let mut dims = Dim::broadcast(a_batch, b_batch)?;
-    dims.extend_from_slice(&[rows, cols]);
+    let dims = product_dims(a.dims(), b.dims())?;
     let dtype = a.dtype().promote(b.dtype());
     kernel(Spec { dtype, dims }, |output| {
         if beta != 0.0 {
@@ -175,7 +172,7 @@ fn matmul_bp(
             alpha,
             0.0,
         )?;
-        if whole.count() == x.count() {
+        if whole.count().is(x.count()) && x.is_described() {
             whole.reshaped_like(x)
         } else {
             whole.sum_like(x)

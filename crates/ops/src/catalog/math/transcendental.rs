@@ -3,7 +3,7 @@
 use crate::catalog::prelude::*;
 use jarosite_base::number::{polynomial, truncated};
 use jarosite_base::trigonometry::{angle, sin_cos};
-use std::f64::consts::FRAC_2_SQRT_PI;
+use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI};
 
 #[row(internal, legacy = "TRANSFORM_FLOAT/1", grad = [g.div(z)?.mul(0.5)?])]
 fn sqrt<T: Float>(x: T) -> T {
@@ -155,6 +155,12 @@ fn erf<T: Float>(x: T) -> T {
     } else {
         beyond
     }
+}
+
+/// GELU as it is defined: x times the normal distribution's share below x.
+#[row(internal)]
+fn exact_gelu<T: Float>(x: T) -> T {
+    T::of(0.5) * x * (T::ONE + erf(x * T::of(FRAC_1_SQRT_2)))
 }
 
 #[row(internal, legacy = "TRANSFORM_STRICT/50", grad = [g.mul(x.square()?.neg()?.exp())?.mul(-FRAC_2_SQRT_PI)?])]

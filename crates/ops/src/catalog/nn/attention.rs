@@ -76,7 +76,6 @@ fn into_heads(x: &Tensor, weights: &Tensor) -> Result<Tensor> {
     let [batch, features, steps] = x.dims_of("a sequence")?;
     let [heads, size, _] = weights.dims_of("a projection")?;
     weights.expect_dims("a projection", &[heads, size, features])?;
-    x.sizes()?;
     let rows = x.t()?.reshaped(&[batch * steps, features])?;
     rows.mmul(&weights.reshaped(&[heads * size, features])?.t()?)?
         .reshaped(&[batch, steps, heads, size])?

@@ -47,7 +47,7 @@ fn spread(weights: &Tensor, losses: &Tensor) -> Result<Tensor> {
     let is_vector = weights.dims().contains(&weights.count());
     let weights = match losses.dims() {
         _ if weights.count() == 1 => weights.reshaped(&[])?,
-        [rows, Dim::ONE] if is_vector && weights.count().agrees(*rows) => {
+        [rows, cols] if *cols == 1 && is_vector && weights.count().agrees(*rows) => {
             weights.flat()?.expanded(1)?
         }
         dims if dims.len() == weights.rank() => weights.clone(),

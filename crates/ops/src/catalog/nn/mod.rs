@@ -4,6 +4,8 @@ mod attention;
 mod clip;
 mod ctc;
 mod dense;
+pub mod fused_attention;
+pub mod fused_norm;
 mod loss;
 pub mod normalize;
 mod recurrent;

@@ -2,6 +2,7 @@
 
 use super::dense::channel_axis;
 use crate::catalog::prelude::*;
+use crate::catalog::shape::describe::counted;
 use crate::catalog::window::pooling::sum_pool;
 use crate::catalog::window::{Extent, Padding, Window};
 
@@ -167,11 +168,8 @@ fn standardize(x: &Tensor, axes: Axes) -> Result<Tensor> {
     let over = Over::axes(&axes).keep();
     let x = x.to(x.dtype().or_float())?;
     let centred = x.sub(x.mean(over))?;
-    centred.divide_no_nan(
-        centred
-            .norm2(over)?
-            .mul((over.count(&x)?.known().unwrap_or(1) as f64).powf(-0.5)),
-    )
+    let share = counted(over.count(&x)?)?.to(DType::F64)?.pow(-0.5)?;
+    centred.divide_no_nan(centred.norm2(over)?.mul(share.to(x.dtype())))
 }
 
 #[op(bp)]

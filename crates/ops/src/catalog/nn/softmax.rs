@@ -29,7 +29,7 @@ fn by_lanes(x: &Tensor, is_logarithm: bool) -> Result<Tensor> {
 }
 
 #[inline(always)]
-fn normalise<T: Float>(x: &[T], shares: &mut [T], lane: usize, is_logarithm: bool) {
+pub(super) fn normalise<T: Float>(x: &[T], shares: &mut [T], lane: usize, is_logarithm: bool) {
     // Short lanes go in groups, so that the exponential still runs on whole vectors.
     let group = lane * (1024 / lane).max(1);
     for (x, shares) in zip(x.chunks(group), shares.chunks_mut(group)) {

@@ -92,7 +92,7 @@ pub(super) fn seeded(seed: i64, draw: impl FnOnce() -> Result<Tensor>) -> Result
 }
 
 /// Doubles between 0 and 1, with all their bits random.
-#[op(internal, grad = [])]
+#[op(random, internal, grad = [])]
 pub fn fine_uniform_like(like: &Tensor, seed: i64) -> Result<Tensor> {
     seeded(seed, || {
         fill(like, |stream, index| Draws::new(stream, index).uniform())
@@ -100,7 +100,7 @@ pub fn fine_uniform_like(like: &Tensor, seed: i64) -> Result<Tensor> {
 }
 
 /// The bounds come as inputs or as floats. The upper is left out.
-#[op(grad = [])]
+#[op(random, grad = [])]
 fn randomuniform(
     shape: &Tensor,
     #[default(DType::F32.code())] type_code: i64,
@@ -119,7 +119,7 @@ fn randomuniform(
         .to(dtype)
 }
 
-#[op(alias = "randomnormal")]
+#[op(random, alias = "randomnormal")]
 fn random_normal(
     shape: &Tensor,
     mean: f64,
@@ -131,7 +131,7 @@ fn random_normal(
         .to(dtype)
 }
 
-#[op]
+#[op(random)]
 fn random_bernoulli(
     shape: &Tensor,
     chance: f64,
@@ -170,7 +170,7 @@ fn draw_each(
 
 /// `alpha` is the distribution's shape and `beta` its rate. After `beta`, ND4J's class sends the
 /// first two inputs again.
-#[op(primitive)]
+#[op(random, primitive)]
 fn random_gamma(
     shape: &Tensor,
     alpha: &Tensor,
@@ -187,7 +187,7 @@ fn random_gamma(
         .to(dtype.unwrap_or(alpha.dtype()))
 }
 
-#[op(primitive)]
+#[op(random, primitive)]
 fn random_poisson(
     shape: &Tensor,
     rate: &Tensor,
@@ -198,7 +198,7 @@ fn random_poisson(
 }
 
 /// Draws classes by their logits, as the largest after adding Gumbel noise.
-#[op]
+#[op(random)]
 fn random_multinomial(
     logits: &Tensor,
     count: &Tensor,
@@ -221,13 +221,13 @@ fn random_multinomial(
     drawn.to(DType::from_code(type_code)?)?.moved(0, batch_axis)
 }
 
-#[op(grad = [])]
+#[op(random, grad = [])]
 fn get_seed() -> Result<Tensor> {
     Tensor::scalar(DType::I64, current_stream().root as i64)
 }
 
 /// Yields the 0 that ND4J expects of it.
-#[op(grad = [])]
+#[op(random, grad = [])]
 fn set_seed(seed: Setting<i64>) -> Result<Tensor> {
     if !is_dry_run() {
         switch_stream(Stream::seeded(seed.0 as u64));

@@ -7,7 +7,7 @@ use crate::op::with_stream;
 use jarosite_kernels::Stream;
 
 /// Shuffles the positions of axis 0.
-#[op]
+#[op(random)]
 fn random_shuffle(x: &Tensor, #[default(0)] seed: i64) -> Result<Tensor> {
     let Some(&count) = x.dims().first() else {
         return Ok(x.clone());
@@ -19,7 +19,7 @@ fn random_shuffle(x: &Tensor, #[default(0)] seed: i64) -> Result<Tensor> {
 }
 
 /// A block of the given shape, at any of the places where it fits.
-#[op]
+#[op(random)]
 fn random_crop(x: &Tensor, shape: &Tensor, #[default(0)] seed: i64) -> Result<Tensor> {
     let (sizes, shape) = (x.sizes()?, shape.as_dims()?);
     let wanted = Dim::sizes(&shape)?;
@@ -43,7 +43,7 @@ fn random_crop(x: &Tensor, shape: &Tensor, #[default(0)] seed: i64) -> Result<Te
 
 /// The draws of a mask. They depend on the seed alone, so that a `_bp` op finds the same mask.
 /// The constants are those that give a seed the mask that it has on libnd4j.
-#[op(internal, grad = [])]
+#[op(random, internal, grad = [])]
 fn mask_draws(like: &Tensor, seed: i64) -> Result<Tensor> {
     let node = if seed == 0 {
         1_298_567_341
@@ -56,7 +56,7 @@ fn mask_draws(like: &Tensor, seed: i64) -> Result<Tensor> {
 }
 
 /// `chance` is that of keeping an element. A mask with a shape of its own broadcasts.
-#[op]
+#[op(random)]
 fn dropout(x: &Tensor, mask_shape: Option<&Tensor>, chance: f64, seed: i64) -> Result<Tensor> {
     ensure!(
         chance > 0.0 && chance <= 1.0,
@@ -67,7 +67,7 @@ fn dropout(x: &Tensor, mask_shape: Option<&Tensor>, chance: f64, seed: i64) -> R
     x.kept(draws.broadcast_like(x), chance, chance)
 }
 
-#[op]
+#[op(random)]
 fn dropout_bp(
     x: &Tensor,
     gradient: &Tensor,
@@ -80,7 +80,7 @@ fn dropout_bp(
 }
 
 /// The gradient of a dropout that multiplies what it keeps by `scale`.
-#[op]
+#[op(random)]
 fn alpha_dropout_bp(
     x: &Tensor,
     gradient: &Tensor,

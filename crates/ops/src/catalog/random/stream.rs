@@ -36,7 +36,7 @@ pub(super) fn fill<T: Float>(
 }
 
 /// Uniform floats: `f64` for that type and `f32` for every other.
-#[op(internal, legacy = "RANDOM/0", in_place, grad = [])]
+#[op(random, internal, legacy = "RANDOM/0", in_place, grad = [])]
 pub fn uniform_like(
     like: &Tensor,
     #[default(0.0)] from: f64,
@@ -61,7 +61,7 @@ fn half_of(like: &Tensor) -> usize {
 }
 
 /// Standard normal floats.
-#[op(internal, grad = [])]
+#[op(random, internal, grad = [])]
 pub fn normal_like(like: &Tensor) -> Result<Tensor> {
     let half = half_of(like);
     with_float!(like.dtype(), T => {
@@ -71,7 +71,7 @@ pub fn normal_like(like: &Tensor) -> Result<Tensor> {
 
 /// Standard normal floats within two deviations. As on libnd4j, one that falls outside is
 /// replaced by the first of its pair, or else by 0.
-#[op(internal, grad = [])]
+#[op(random, internal, grad = [])]
 fn truncated_normal_like(like: &Tensor) -> Result<Tensor> {
     let half = half_of(like);
     with_float!(like.dtype(), T => fill(like, move |stream, index| {
@@ -101,22 +101,22 @@ fn shaped(parameter: Tensor, like: &Tensor) -> Result<Tensor> {
     }
 }
 
-#[op(internal, legacy = "RANDOM/6")]
+#[op(random, internal, legacy = "RANDOM/6")]
 fn gaussian(like: &Tensor, means: &[Tensor], mean: f64, deviation: f64) -> Result<Tensor> {
     normal_like(like)?.axpy(shaped(parameter(like, means, mean)?, like), deviation)
 }
 
-#[op(internal, legacy = "RANDOM/10")]
+#[op(random, internal, legacy = "RANDOM/10")]
 fn log_normal(like: &Tensor, means: &[Tensor], mean: f64, deviation: f64) -> Result<Tensor> {
     gaussian(like, means, mean, deviation)?.exp()
 }
 
-#[op(internal, legacy = "RANDOM/11")]
+#[op(random, internal, legacy = "RANDOM/11")]
 fn truncated_normal(like: &Tensor, means: &[Tensor], mean: f64, deviation: f64) -> Result<Tensor> {
     truncated_normal_like(like)?.axpy(shaped(parameter(like, means, mean)?, like), deviation)
 }
 
-#[op(internal, legacy = "RANDOM/7")]
+#[op(random, internal, legacy = "RANDOM/7")]
 fn bernoulli(like: &Tensor, chances: &[Tensor], #[default(0.5)] chance: f64) -> Result<Tensor> {
     let chance = chances
         .first()
@@ -144,7 +144,7 @@ fn successes(
 }
 
 /// An array gives a chance for each trial.
-#[op(internal, legacy = "RANDOM/8", grad = [])]
+#[op(random, internal, legacy = "RANDOM/8", grad = [])]
 fn binomial(like: &Tensor, chances: &[Tensor], trials: f64, chance: f64) -> Result<Tensor> {
     let chances = parameter(like, chances, chance)?.values::<f32>()?;
     let count = chances.len();
@@ -156,7 +156,7 @@ fn binomial(like: &Tensor, chances: &[Tensor], trials: f64, chance: f64) -> Resu
 }
 
 /// An array gives a chance for each element.
-#[op(internal, legacy = "RANDOM/9", grad = [])]
+#[op(random, internal, legacy = "RANDOM/9", grad = [])]
 fn binomial_each(like: &Tensor, chances: &[Tensor], trials: f64, chance: f64) -> Result<Tensor> {
     let chances = shaped(parameter(like, chances, chance)?, like)?
         .broadcast_like(like)?
@@ -165,7 +165,7 @@ fn binomial_each(like: &Tensor, chances: &[Tensor], trials: f64, chance: f64) ->
 }
 
 /// Draws from `values`, each with its chance.
-#[op(internal, legacy = "RANDOM/5", primitive)]
+#[op(random, internal, legacy = "RANDOM/5", primitive)]
 fn choice(like: &Tensor, values: &Tensor, chances: &Tensor) -> Result<Tensor> {
     let count = values.count();
     ensure!(
@@ -188,18 +188,18 @@ fn kept<T: Float>(x: T, draw: T, #[default(1.0)] chance: T, #[default(1.0)] divi
 }
 
 /// `chance` is that of keeping an element.
-#[op(internal, legacy = "RANDOM/1")]
+#[op(random, internal, legacy = "RANDOM/1")]
 fn drop_out(like: &Tensor, x: &Tensor, chance: f64) -> Result<Tensor> {
     x.kept(uniform_like(like, 0.0, 1.0), chance, 1.0)
 }
 
-#[op(internal, legacy = "RANDOM/2")]
+#[op(random, internal, legacy = "RANDOM/2")]
 fn drop_out_inverted(like: &Tensor, x: &Tensor, chance: f64) -> Result<Tensor> {
     x.kept(uniform_like(like, 0.0, 1.0), chance, chance)
 }
 
 /// Dropped elements become `dropped`; then all are scaled and shifted.
-#[op(internal, legacy = "RANDOM/12")]
+#[op(random, internal, legacy = "RANDOM/12")]
 fn alpha_drop_out(
     like: &Tensor,
     x: &Tensor,
@@ -215,12 +215,12 @@ fn alpha_drop_out(
 }
 
 /// Takes y's element with the given chance, and otherwise x's.
-#[op(internal, legacy = "RANDOM/3")]
+#[op(random, internal, legacy = "RANDOM/3")]
 fn random_merge(like: &Tensor, x: &Tensor, y: &Tensor, chance: f64) -> Result<Tensor> {
     uniform_like(like, 0.0, 1.0)?.le(chance)?.select(y, x)
 }
 
-#[op]
+#[op(random)]
 fn random_exponential(
     shape: &Tensor,
     rate: f64,

@@ -2,7 +2,7 @@
 
 use crate::catalog::math::arithmetic::{ABS, SQUARE, SQUARED_DIFFERENCE};
 use crate::catalog::prelude::*;
-use crate::catalog::shape::views::{are_sized, later};
+use crate::catalog::shape::views::{are_described, later};
 use crate::op::Op;
 use jarosite_kernels::Chunk;
 use jarosite_kernels::reduce::{Fold, Reduction};
@@ -85,12 +85,16 @@ fn summed_later(x: &Tensor, like: &Tensor) -> Result<Tensor> {
 /// Sums over the axes along which `like` would be broadcast to x.
 #[op(internal, method)]
 pub fn sum_like(x: &Tensor, like: &Tensor) -> Result<Tensor> {
-    if !are_sized(x, like) {
+    let is_decided = |(own, wanted): (&Dim, &Dim)| {
+        own.is(*wanted) || own.is(1) || wanted.is(1) || (own.is_number() && wanted.is_number())
+    };
+    let mut pairs = zip(x.dims().iter().rev(), like.dims().iter().rev());
+    if !are_described(x, like) || !pairs.all(is_decided) {
         return summed_later(x, like);
     }
     let both = Dim::broadcast(x.dims(), like.dims())?;
     let added = both.len() - like.rank();
-    let is_summed = |&axis: &usize| axis < added || like.dims()[axis - added] != both[axis];
+    let is_summed = |&axis: &usize| axis < added || !like.dims()[axis - added].is(both[axis]);
     let axes: Vec<i64> = (0..both.len())
         .filter(is_summed)
         .map(|axis| axis as i64)

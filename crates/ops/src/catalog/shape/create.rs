@@ -147,7 +147,7 @@ fn lin_space(
 /// Fills the shape of `like` from `first` on: by `step`, or evenly up to `last` if that is 0.
 ///
 /// ND4J counts it among its random ops, so it advances the stream.
-#[op(internal, legacy = "RANDOM/4")]
+#[op(random, internal, legacy = "RANDOM/4")]
 fn linspace_like(
     like: &Tensor,
     first: f64,

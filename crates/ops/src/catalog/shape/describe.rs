@@ -3,14 +3,23 @@
 use crate::catalog::prelude::*;
 
 /// Sizes as a vector, which has no values unless all are known.
+#[op(internal, grad = [])]
 pub fn listed(dims: &[Dim], dtype: DType) -> Result<Tensor> {
+    let (spec, words) = (
+        Spec::new(dtype, dims![dims.len()]),
+        bytemuck::cast_slice(dims),
+    );
     match Dim::sizes(dims) {
-        Ok(sizes) => {
-            let sizes: Vec<u64> = sizes.iter().map(|&size| size as u64).collect();
-            Tensor::vector(dtype, &sizes)
-        }
-        Err(_) => Ok(Spec::new(dtype, dims![dims.len()]).into()),
+        Ok(_) => Tensor::vector::<i64>(dtype, words),
+        Err(_) if dims.iter().any(|dim| dim.is(Dim::UNKNOWN)) => Ok(spec.into()),
+        Err(_) if matches!(dtype, DType::I32 | DType::I64) => Ok(Tensor::symbolic(spec, words)),
+        Err(_) => Ok(spec.into()),
     }
+}
+
+/// One size as a scalar.
+pub fn counted(size: Dim) -> Result<Tensor> {
+    listed(&[size], DType::I64)?.reshaped(&[])
 }
 
 #[op(alias = "shape", grad = [])]
@@ -28,12 +37,12 @@ fn shapes_of(inputs: &[Tensor]) -> Result<Vec<Tensor>> {
 
 #[op(grad = [])]
 fn size(x: &Tensor) -> Result<Tensor> {
-    listed(&[x.count()], DType::I64)?.reshaped(&[])
+    counted(x.count())
 }
 
 #[op(grad = [])]
 fn size_at(x: &Tensor, axis: i64) -> Result<Tensor> {
-    listed(&[x.dim(axis)?], DType::I64)?.reshaped(&[])
+    counted(x.dim(axis)?)
 }
 
 #[op]

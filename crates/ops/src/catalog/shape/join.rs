@@ -78,6 +78,15 @@ fn concat(
             .iter()
             .try_for_each(|input| input.sizes().map(drop))?;
     }
+    let beside_axis = |input: &Tensor| Some(input.dims_with(input.axis(axis).ok()?, 0));
+    let fits_first = |input: &Tensor| {
+        let shapes = beside_axis(input).zip(beside_axis(&inputs[0]));
+        input.dtype() == inputs[0].dtype()
+            && shapes.is_some_and(|(own, first)| Dim::all_same(&own, &first))
+    };
+    if inputs.iter().all(fits_first) {
+        return joined(inputs, axis);
+    }
     let has_elements = inputs.iter().any(|input| input.count() != 0);
     let kept = inputs
         .iter()

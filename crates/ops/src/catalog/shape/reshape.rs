@@ -8,7 +8,7 @@ use jarosite_base::layout::MAX_RANK;
 pub fn reshape(x: &Tensor, shape_input: Option<&Tensor>, ints: &[i64]) -> Result<Tensor> {
     let is_order = |code: i64| code == -99 || code == -102;
     let listed = match shape_input {
-        Some(shape) => shape.few_integers(MAX_RANK + 1, "sizes")?.to_vec(),
+        Some(shape) => shape.few_sizes(MAX_RANK + 1)?,
         None => ints.to_vec(),
     };
     let sizes = if listed.first().copied().is_some_and(is_order) {
@@ -17,21 +17,11 @@ pub fn reshape(x: &Tensor, shape_input: Option<&Tensor>, ints: &[i64]) -> Result
         &listed
     };
     ensure!(
-        sizes.iter().filter(|size| **size < 0).count() <= 1,
+        sizes.iter().filter(|size| **size == -1).count() <= 1,
         "wanted at most one size of -1, got {sizes:?}"
     );
     let size = |&size| Dim::checked_or_unknown(size);
-    let mut dims = sizes.iter().map(size).collect::<Result<Dims>>()?;
-    if x.count() == 0 && sizes.contains(&0) {
-        // Nothing can be worked out from no elements, so the sizes besides 0 are matched.
-        let others = |dims: &[Dim]| {
-            dims.iter()
-                .fold(Dim::ONE, |all, dim| all * dim.known().unwrap_or(1).max(1))
-        };
-        let missing = others(x.dims()) / others(&dims);
-        dims.iter_mut().for_each(|dim| *dim = dim.or(missing));
-    }
-    x.reshaped(&dims)
+    x.reshaped(&sizes.iter().map(size).collect::<Result<Dims>>()?)
 }
 
 #[op(alias = "reshape_as")]
@@ -70,11 +60,7 @@ fn squeeze(x: &Tensor, axes: Axes) -> Result<Tensor> {
         .collect::<Result<Vec<_>>>()?;
     let mut dims = Dims::new();
     for (axis, &size) in x.dims().iter().enumerate() {
-        let is_dropped = if named.is_empty() {
-            size.get()? == 1
-        } else {
-            named.contains(&axis) && size.agrees(1)
-        };
+        let is_dropped = (named.is_empty() || named.contains(&axis)) && size.get()? == 1;
         dims.extend((!is_dropped).then_some(size));
     }
     x.reshaped(&dims)

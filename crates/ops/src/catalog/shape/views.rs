@@ -44,11 +44,11 @@ pub fn reinterpreted(x: &Tensor, dtype: DType) -> Result<Tensor> {
 #[op(internal, method, grad = [g.reshaped_like(x)?])]
 pub fn reshaped(x: &Tensor, dims: &[Dim]) -> Result<Tensor> {
     let mut shape = Dims::from_slice(dims);
-    let unknown = dims.iter().filter(|dim| dim.known().is_none()).count();
-    if unknown == 1 {
-        let known: Dims = dims.iter().map(|dim| dim.or(Dim::ONE)).collect();
-        let missing = x.count() / Dim::product(&known);
-        shape.iter_mut().for_each(|dim| *dim = dim.or(missing));
+    let is_open = |dim: &Dim| dim.is(Dim::UNKNOWN);
+    let unknown = dims.iter().copied().filter(is_open).count();
+    if let (1, Some(open)) = (unknown, dims.iter().position(is_open)) {
+        shape[open] = Dim::ONE;
+        shape[open] = Dim::left_over(x.dims(), &shape);
     }
     let is_settled = unknown <= 1 || is_dry_run();
     ensure!(
@@ -56,6 +56,9 @@ pub fn reshaped(x: &Tensor, dims: &[Dim]) -> Result<Tensor> {
         "cannot reshape {:?} to {dims:?}",
         x.dims()
     );
+    if let (Some(words), Ok(_)) = (x.symbolic_words(), Dim::sizes(&shape)) {
+        return Ok(Tensor::symbolic(Spec::new(x.dtype(), shape), words));
+    }
     view(x, shape, |x, sizes| match x.try_reshaped(sizes)? {
         Some(view) => Ok(view),
         None if is_dry_run() && !x.dtype().is_integer() => Err(Error::Unknown),
@@ -75,15 +78,15 @@ pub fn later(
     like: &Tensor,
     step: fn(&Tensor, &Tensor) -> Result<Tensor>,
 ) -> Result<Tensor> {
-    if are_sized(x, like) {
+    if x.sizes().is_ok() && like.sizes().is_ok() {
         step(x, like)
     } else {
         Ok(Spec::new(x.dtype(), like.dims()).into())
     }
 }
 
-pub fn are_sized(x: &Tensor, like: &Tensor) -> bool {
-    x.sizes().is_ok() && like.sizes().is_ok()
+pub fn are_described(x: &Tensor, like: &Tensor) -> bool {
+    x.is_described() && like.is_described()
 }
 
 /// Axis i of the result is `axes[i]` of x.
@@ -153,6 +156,14 @@ pub fn sliced(x: &Tensor, axis: i64, start: usize, count: Dim, step: i64) -> Res
     })
 }
 
+#[op(internal, grad = [g.flipped(axis)?])]
+fn reversed_along(x: &Tensor, axis: i64) -> Result<Tensor> {
+    let axis = x.axis(axis)?;
+    view(x, x.dims().into(), |x, sizes| {
+        x.sliced(axis, sizes[axis].saturating_sub(1), sizes[axis], -1)
+    })
+}
+
 /// Zeros in the shape of `like`, with x where `sliced` would take it from.
 #[op(internal, grad = [g.sliced(axis, start, x.dim(axis)?, step)?])]
 fn unsliced(x: &Tensor, like: &Tensor, axis: i64, start: usize, step: i64) -> Result<Tensor> {
@@ -171,7 +182,7 @@ fn unsliced(x: &Tensor, like: &Tensor, axis: i64, start: usize, step: i64) -> Re
 impl Tensor {
     /// Only the shape of `like` is used. If it is known, a recording does not depend on `like`.
     pub fn reshaped_like(&self, like: &Tensor) -> Result<Tensor> {
-        if are_sized(self, like) {
+        if are_described(self, like) {
             self.reshaped(like.dims())
         } else {
             reshaped_later(self, like)
@@ -180,7 +191,7 @@ impl Tensor {
 
     /// Only the shape of `like` is used. If it is known, a recording does not depend on `like`.
     pub fn broadcast_like(&self, like: &Tensor) -> Result<Tensor> {
-        if are_sized(self, like) {
+        if are_described(self, like) {
             self.broadcast(like.dims())
         } else {
             broadcast_later(self, like)
@@ -248,7 +259,6 @@ impl Tensor {
 
     /// Reverses the positions of an axis.
     pub fn flipped(&self, axis: i64) -> Result<Tensor> {
-        let size = self.dim(axis)?;
-        self.sliced(axis, (size - 1).known().unwrap_or(0), size, -1)
+        reversed_along(self, axis)
     }
 }

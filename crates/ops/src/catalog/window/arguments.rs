@@ -115,7 +115,7 @@ impl Window {
                 );
                 (padded - span) / extent.stride + 1
             } else {
-                size.map(|size| size.div_ceil(extent.stride))
+                size.div_ceil(extent.stride)
             });
         }
         Ok(dims)

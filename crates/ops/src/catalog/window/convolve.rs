@@ -134,7 +134,7 @@ pub fn convolve_last(
     })
 }
 
-/// The loop of [`convolve_last`], for filters that a plan has made ready ahead.
+/// The loop of [`convolve_last`], for filters that were made ready ahead.
 pub fn apply_filters<T: Real>(
     filters: &Filters<T>,
     x: &Array,

@@ -4,6 +4,7 @@ use super::Window;
 use super::arguments::{Channels, Sliding};
 use crate::catalog::prelude::*;
 use jarosite_base::memory::Reservation;
+use jarosite_kernels::channels_last::pool;
 use jarosite_kernels::window::Geometry;
 
 /// Runs `fill(geometry, planes, outputs)` over runs of planes, in parallel.
@@ -47,6 +48,25 @@ pub fn max_pool(x: &Tensor, window: Window) -> Result<Tensor> {
             outputs.fill(T::LOWEST);
             geometry.pool(planes, outputs, |largest, seen, _| largest.at_least(seen));
         }))
+    })
+}
+
+/// [`max_pool`], or else [`sum_pool`], for floats that keep their channels last.
+#[op(internal, primitive)]
+pub fn pool_last(x: &Tensor, window: Window, takes_largest: bool) -> Result<Tensor> {
+    let dtype = x.float_type("images")?;
+    let mut dims = pooled_spec(&x.moved(-1, 1)?, window)?.dims;
+    dims[1..].rotate_left(1);
+    kernel(Spec { dtype, dims }, |output| {
+        let (sizes, last) = (x.sizes()?, x.rank() - 1);
+        let geometry = window.geometry(&sizes[..last], &output.sizes()[..last])?;
+        with_float!(dtype, T => {
+            let (images, outputs) = (&x.values::<T>()?, &mut output.values_mut::<T>()?);
+            match takes_largest {
+                true => pool(&geometry, sizes[last], images, outputs, T::LOWEST, T::at_least),
+                false => pool(&geometry, sizes[last], images, outputs, 0.0, T::plus),
+            }
+        })
     })
 }
 

@@ -1,0 +1,203 @@
+//! Lists of tensors, which never change: an op that would change one gives another, which shares
+//! all but a few nodes of a tree with it.
+
+use super::cell::check_fit;
+use super::datum::Datum;
+use jarosite_base::layout::MAX_RANK;
+use jarosite_base::memory::{Reservation, list_of};
+use jarosite_base::{DType, Dim, Dims, Result, ensure, invalid};
+use jarosite_ops::Tensor;
+use jarosite_ops::catalog::shape::{stacked, zeros};
+use rpds::RedBlackTreeMap;
+use std::cell::RefCell;
+use std::fmt;
+use std::rc::Rc;
+
+/// A longer list is refused before it is made.
+const LONGEST_LIST: usize = 1 << 24;
+/// An item, and its node in the tree.
+const ITEM_BYTES: usize = size_of::<Tensor>() + 96;
+
+/// A *shape* among the inputs is a scalar for an unknown rank, or sizes with -1 for unknown ones.
+/// It serves to check items, and for the zeros that an item reads as if it was never set.
+#[derive(Clone, Copy)]
+pub enum ListOp {
+    /// Takes a shape and a length.
+    Reserve,
+    /// Takes a shape.
+    Empty,
+    /// Takes a tensor, whose rows become the items, and a shape.
+    FromTensor,
+    /// Takes a list, an index and a shape.
+    Get(DType),
+    /// Takes a list, an index and an item.
+    Set {
+        may_grow: bool,
+    },
+    /// Takes a list and an item.
+    Push,
+    /// Takes a list and a shape, and gives the rest and the last item.
+    Pop(DType),
+    Length,
+    /// Takes a list and a shape.
+    Stack(DType),
+}
+
+#[derive(Clone)]
+pub struct List {
+    len: usize,
+    /// Those that are set.
+    items: RedBlackTreeMap<usize, Tensor>,
+    element: Option<Dims>,
+    /// For the largest of the lists that were made from one.
+    room: Rc<RefCell<Reservation>>,
+}
+
+fn element_shape(shape: &Datum) -> Result<Option<Dims>> {
+    let shape = shape.tensor()?;
+    let dim = |&size: &i64| Dim::checked(size).unwrap_or(Dim::UNKNOWN);
+    if shape.rank() == 0 {
+        return Ok(None);
+    }
+    let sizes = shape.few_integers(MAX_RANK, "sizes")?;
+    Ok(Some(sizes.iter().map(dim).collect()))
+}
+
+impl List {
+    fn unset(len: usize, element: &Datum) -> Result<Self> {
+        ensure!(
+            len <= LONGEST_LIST,
+            "wanted 0 to {LONGEST_LIST} items, got {}",
+            len as i64
+        );
+        Ok(Self {
+            len,
+            items: RedBlackTreeMap::new(),
+            element: element_shape(element)?,
+            room: Rc::default(),
+        })
+    }
+
+    fn of_rows(all: &Tensor, element: &Datum) -> Result<Self> {
+        let mut list = Self::unset(all.dim(0)?.get()?, element)?;
+        list.make_room(list.len)?;
+        for row in 0..list.len {
+            list.items.insert_mut(row, all.at(0, row)?);
+        }
+        Ok(list)
+    }
+
+    fn make_room(&self, items: usize) -> Result<()> {
+        let mut room = self.room.borrow_mut();
+        let missing = (items * ITEM_BYTES).saturating_sub(room.bytes());
+        room.grow(missing)
+    }
+
+    fn position(&self, index: &Datum) -> Result<usize> {
+        let (index, len) = (index.tensor()?.item::<i64>("the index")?, self.len);
+        ensure!(
+            (index as usize) < len,
+            "wanted an index into a list of {len}, got {index}"
+        );
+        Ok(index as usize)
+    }
+
+    /// What stands for an item that was never set.
+    fn blank(&self, dtype: DType, hint: &Datum) -> Result<Tensor> {
+        let set = self.items.first().map(|(_, item)| Dims::from(item.dims()));
+        let shapes = [set, self.element.clone(), element_shape(hint)?];
+        let mut shapes = shapes.into_iter().flatten();
+        let dims = shapes.find(|dims| Dim::sizes(dims).is_ok());
+        let missing = || invalid!("wanted the shape of an item that was never set, got none");
+        zeros(dtype, dims.ok_or_else(missing)?)
+    }
+
+    fn item(&self, position: usize, wanted: DType, hint: &Datum) -> Result<Tensor> {
+        let Some(item) = self.items.get(&position) else {
+            return self.blank(wanted, hint);
+        };
+        ensure!(
+            item.dtype() == wanted,
+            "wanted a list of {wanted}, got one of {}",
+            item.dtype()
+        );
+        Ok(item.clone())
+    }
+
+    fn stacked(&self, dtype: DType, hint: &Datum) -> Result<Tensor> {
+        if self.len == 0 {
+            return self.blank(dtype, hint)?.expanded(0)?.narrowed(0, 0, 0);
+        }
+        // The items, and their views with a new axis.
+        let _room = Reservation::new(self.len, 3 * size_of::<Tensor>())?;
+        let has_unset = self.items.size() < self.len;
+        let blank = has_unset.then(|| self.blank(dtype, hint)).transpose()?;
+        let item = |position| match &blank {
+            Some(blank) if !self.items.contains_key(&position) => Ok(blank.clone()),
+            _ => self.item(position, dtype, hint),
+        };
+        stacked(&list_of(self.len, item)?, 0)
+    }
+
+    fn with(&self, position: usize, item: &Datum) -> Result<Self> {
+        ensure!(
+            position < LONGEST_LIST,
+            "wanted a list of at most {LONGEST_LIST} items, got index {position}"
+        );
+        check_fit(item.tensor()?.dims(), self.element.as_deref())?;
+        self.make_room(self.items.size() + 1)?;
+        let mut list = self.clone();
+        list.items.insert_mut(position, item.tensor()?.clone());
+        list.len = list.len.max(position + 1);
+        Ok(list)
+    }
+
+    fn without_last(&self) -> Result<Self> {
+        ensure!(self.len > 0, "wanted an item to take, got an empty list");
+        let mut list = self.clone();
+        list.len -= 1;
+        list.items.remove_mut(&list.len);
+        Ok(list)
+    }
+}
+
+impl ListOp {
+    pub(crate) fn run(self, inputs: &[Datum]) -> Result<Vec<Datum>> {
+        let list = || inputs[0].list();
+        let number = |what| Ok(inputs[1].tensor()?.item::<i64>(what)? as usize);
+        let made = |list: Result<List>| list.map(|list| vec![Datum::List(list)]);
+        let read = |tensor: Result<Tensor>| tensor.map(|tensor| vec![Datum::Tensor(tensor)]);
+        match self {
+            Self::Empty => made(List::unset(0, &inputs[0])),
+            Self::Reserve => made(List::unset(number("the number of items")?, &inputs[0])),
+            Self::FromTensor => made(List::of_rows(inputs[0].tensor()?, &inputs[1])),
+            Self::Set { may_grow: true } => made(list()?.with(number("the index")?, &inputs[2])),
+            Self::Set { .. } => made(list()?.with(list()?.position(&inputs[1])?, &inputs[2])),
+            Self::Push => made(list()?.with(list()?.len, &inputs[1])),
+            Self::Get(dtype) => {
+                read(list()?.item(list()?.position(&inputs[1])?, dtype, &inputs[2]))
+            }
+            Self::Length => read(Tensor::scalar(DType::I32, list()?.len as i64)),
+            Self::Stack(dtype) => read(list()?.stacked(dtype, &inputs[1])),
+            Self::Pop(dtype) => {
+                let rest = list()?.without_last()?;
+                let last = list()?.item(rest.len, dtype, &inputs[1])?;
+                Ok(vec![Datum::List(rest), Datum::Tensor(last)])
+            }
+        }
+    }
+}
+
+impl fmt::Display for ListOp {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::Reserve | Self::Empty | Self::FromTensor => "make_list",
+            Self::Get(_) => "get_item",
+            Self::Set { .. } => "set_item",
+            Self::Push => "push_item",
+            Self::Pop(_) => "pop_item",
+            Self::Length => "list_length",
+            Self::Stack(_) => "stack_list",
+        })
+    }
+}
