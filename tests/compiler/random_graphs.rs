@@ -59,6 +59,8 @@ struct Generator {
     sketch: Sketch,
     state: u64,
     dtype: DType,
+    /// A value of the innermost branch or loop. A loop lies where its first values do.
+    anchor: Option<Edge>,
 }
 
 impl Generator {
@@ -213,7 +215,9 @@ impl Generator {
     fn inner(&mut self, mut values: Vec<Edge>, newest: Edge, depth: usize) -> Edge {
         values.push(newest);
         let count = 1 + self.below(4);
+        let outer = self.anchor.replace(newest);
         let last = *self.grow(values, count, depth + 1).last().unwrap();
+        self.anchor = outer;
         self.binary(last, newest, |last, newest| last.add(newest)?.tanh())
     }
 
@@ -233,7 +237,10 @@ impl Generator {
     }
 
     fn repeat(&mut self, values: &[Edge], depth: usize) -> Edge {
-        let (firsts, times) = ([self.pick(values), self.pick(values)], self.below(3) as i64);
+        let firsts = [self.pick(values), self.pick(values)];
+        let anchor = self.anchor.unwrap_or(firsts[0]);
+        let firsts = firsts.map(|first| self.binary(first, anchor, |x, _| Ok(x.clone())));
+        let times = self.below(3) as i64;
         let times = self.sketch.integer(times);
         let mut sketch = std::mem::take(&mut self.sketch);
         let lasts = sketch.repeat(times, &firsts, |sketch, _, state| {
@@ -251,6 +258,7 @@ impl Generator {
 fn check(seed: u64) {
     let mut generator = Generator {
         sketch: Sketch::default(),
+        anchor: None,
         state: seed,
         dtype: if seed % 4 == 3 {
             DType::F64

@@ -30,8 +30,10 @@ pub fn squares(x: &Tensor) -> Result<(&[Dim], Dim)> {
 
 /// The size of the shorter side of a matrix.
 pub fn shorter(rows: Dim, cols: Dim) -> Dim {
-    cols.known()
-        .map_or(cols, |cols| rows.map(|rows| rows.min(cols)))
+    match cols.known() {
+        Some(cols) => rows.map(|rows| rows.min(cols)),
+        None => Dim::UNKNOWN,
+    }
 }
 
 /// The spec of a result with the type and the leading sizes of the matrices `x`.
