@@ -161,6 +161,23 @@ natives! {
         Ok(node? as jint)
     }
 
+    fn sessionListing(
+        env, session: jlong, address: jlong, words: jint,
+        feeds: JIntArray, fetches: JIntArray, targets: JIntArray
+    ) -> jobject {
+        let (feeds, fetches) = (ports(env, &feeds)?, ports(env, &fetches)?);
+        let request = Request { feeds, fetches, targets: numbers(env, &targets)? };
+        let session = handles::get::<Session>(session)?;
+        // SAFETY: the frame belongs to this thread, and Java has its operands pinned.
+        let listing = unsafe {
+            frame::with_call(frame_words(address, words), "a feed", |args, _| {
+                session.listing(&request, args.inputs)
+            })
+        };
+        text::forget_all();
+        Ok(env.new_string(listing?).map_err(refused)?.into_raw())
+    }
+
     fn sessionNew(_, graph: jlong) -> jlong {
         Ok(handles::add(Session::new(handles::get(graph)?)))
     }

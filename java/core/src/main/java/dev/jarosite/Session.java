@@ -131,8 +131,24 @@ public final class Session implements AutoCloseable {
       return execute(true);
     }
 
+    /**
+     * Returns the graph as it is compiled for this run, a line for each node. The text is for
+     * people, and may change between releases. No variable changes.
+     */
+    public String listing() {
+      return pass(GraphCalls::listing);
+    }
+
     private Run execute(boolean profile) {
       Protobuf.checkWellFormed(options, "a RunOptions");
+      return new Run(
+          graph,
+          pass(
+              (session, arrays, fed, fetched, nodes) ->
+                  GraphCalls.run(session, arrays, fed, fetched, nodes, profile)));
+    }
+
+    private <R> R pass(Request<R> request) {
       List<DenseArray> arrays = new ArrayList<>(values.size());
       values.forEach(value -> arrays.add(value.array()));
       int[] fed = graph.ports(feeds.toArray(new Output<?>[0]));
@@ -140,9 +156,7 @@ public final class Session implements AutoCloseable {
       int[] nodes = targets.stream().mapToInt(graph::node).toArray();
       activity.readLock().lock();
       try {
-        return new Run(
-            graph,
-            handle.get(session -> GraphCalls.run(session, arrays, fed, fetched, nodes, profile)));
+        return handle.get(session -> request.to(session, arrays, fed, fetched, nodes));
       } finally {
         activity.readLock().unlock();
       }
@@ -174,6 +188,11 @@ public final class Session implements AutoCloseable {
       }
       return operation;
     }
+  }
+
+  /** A call into the engine with what a runner has been told. */
+  private interface Request<R> {
+    R to(long session, List<DenseArray> values, int[] feeds, int[] fetches, int[] targets);
   }
 
   /** The results of a run, with what it cost. */

@@ -32,6 +32,15 @@ public final class GraphCalls {
             });
   }
 
+  /** Returns, a line for each node, what {@link #run} would run. */
+  public static String listing(
+      long session, List<DenseArray> values, int[] feeds, int[] fetches, int[] targets) {
+    return frameOf(values)
+        .passTo(
+            (frame, words) ->
+                NativeOps.sessionListing(session, frame, words, feeds, fetches, targets));
+  }
+
   /** Runs a session on a value for each port in {@code feeds}. */
   public static Results run(
       long session,

@@ -157,6 +157,10 @@ public final class NativeOps {
   /** Adds the node and returns it. The handle is released, whether or not that succeeds. */
   public static native int builderBuild(long builder);
 
+  /** Returns, a line for each node, what {@link #sessionRun} would run. */
+  static native String sessionListing(
+      long session, long frame, int words, int[] feeds, int[] fetches, int[] targets);
+
   /** Returns the handle of a session, which keeps its graph alive. */
   public static native long sessionNew(long graph);
 

@@ -7,7 +7,7 @@ import java.util.Map;
 
 /** A case as one engine built it, in a form that either engine can run. */
 public final class Built {
-  /** How drawn values enter the graph. Each way takes other paths through inference and plans. */
+  /** How drawn values enter the graph. Each way takes other paths through inference and passes. */
   public enum Inputs {
     CONSTANT,
     FED,
