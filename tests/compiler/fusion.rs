@@ -45,6 +45,22 @@ fn a_layer_takes_in_what_follows_a_reshape() {
 }
 
 #[test]
+fn a_layer_takes_in_a_bias_for_each_head() {
+    let (weights, bias, gain) = (
+        drawn(&[8, 6], -1.0),
+        drawn(&[2, 3], -1.0),
+        drawn(&[2, 1], 0.1),
+    );
+    let model = model_of(1, move |x| {
+        let heads = x[0]
+            .mmul(&weights)?
+            .reshaped(&[Dim::UNKNOWN, 2.into(), 3.into()])?;
+        heads.add(&bias)?.mul(&gain)
+    });
+    assert_eq!(steps(&model, &[drawn(&[5, 8], -1.0)]), ["layer[product]"]);
+}
+
+#[test]
 fn a_residual_may_turn_out_to_broadcast() {
     let weights = drawn(&[6, 4], -1.0);
     let model = model_of(2, move |x| x[0].mmul(&weights)?.add(&x[1])?.relu(0.0));

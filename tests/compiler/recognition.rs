@@ -77,6 +77,9 @@ fn gelu_is_recognised_however_its_factors_are_grouped() {
         ["exact_gelu"]
     );
 
+    let by_erfc = |x: &[Tensor]| x[0].mul(0.5)?.mul(x[0].neg()?.div(SQRT_2)?.erfc());
+    assert_eq!(steps_of(by_erfc), ["exact_gelu"]);
+
     let by_tanh = |cube: fn(&Tensor) -> Result<Tensor>| {
         move |x: &[Tensor]| {
             let argument = x[0]
@@ -178,6 +181,13 @@ fn attention_is_recognised_with_any_mask_that_broadcasts() {
         ];
         assert_eq!(steps(&model, &inputs), ["permuted", "attention"]);
     }
+}
+
+#[test]
+fn attention_is_recognised_with_the_keys_first() {
+    let model = model_of(2, |x| x[1].mmul(&x[0].t()?)?.t()?.softmax(-1)?.mmul(&x[1]));
+    let found = steps(&model, &[drawn(&[2, 5, 8], -1.0), drawn(&[2, 7, 8], -1.0)]);
+    assert_eq!(found.last().unwrap(), "attention");
 }
 
 #[test]

@@ -26,7 +26,7 @@ pub struct Layer {
     pub window: Option<Window>,
     /// A dense vector, with a value for each filter.
     pub bias: Tensor,
-    /// One that keeps the last axis, and comes before the residual.
+    /// One that keeps the filters last, and comes before the residual.
     pub reshape: Option<Arc<Call>>,
     pub has_residual: bool,
     pub bounds: Option<[f64; 2]>,

@@ -8,9 +8,11 @@ use jarosite_base::Result;
 use jarosite_ops::catalog::nn::fused_attention::attention;
 
 struct Attention {
-    /// The queries, the keys, the values, and perhaps a mask.
+    /// The two operands of the scores, the values, and perhaps a mask.
     inputs: Vec<ValueId>,
     scale: f64,
+    /// An einsum may give the scores as the transposed product of the keys and the queries.
+    has_keys_first: bool,
     /// ND4J keeps features before steps, so it has the values and the result transposed.
     is_transposed: bool,
 }
@@ -20,9 +22,16 @@ pub fn apply(graph: &mut Graph, _: &Context) -> Result<()> {
         let Some(found) = recognised(editor, node) else {
             return Ok(None);
         };
-        editor.replace(node, &found.inputs, |x| match found.is_transposed {
-            true => attention(&x[0], &x[1], &x[2].t()?, x.get(3), found.scale)?.t(),
-            false => attention(&x[0], &x[1], &x[2], x.get(3), found.scale),
+        editor.replace(node, &found.inputs, |x| {
+            let (queries, keys) = match found.has_keys_first {
+                true => (x[1].t()?, x[0].t()?),
+                false => (x[0].clone(), x[1].clone()),
+            };
+            let attend = |values| attention(&queries, &keys, values, x.get(3), found.scale);
+            match found.is_transposed {
+                true => attend(&x[2].t()?)?.t(),
+                false => attend(&x[2]),
+            }
         })
     })
 }
@@ -45,7 +54,7 @@ fn recognised(editor: &Editor, node: &Node) -> Option<Attention> {
     };
     let masked = |[scores, mask]: [ValueId; 2]| Some((scaled_product(editor, scores)?, Some(mask)));
     let mut sums = editor.either_way(editor.if_private(scores)?, "add");
-    let (([queries, keys], scale), mask) = sums
+    let (([queries, keys], scale, has_keys_first), mask) = sums
         .find_map(masked)
         .or_else(|| Some((scaled_product(editor, scores)?, None)))?;
     let inputs: Vec<_> = [queries, keys, values].into_iter().chain(mask).collect();
@@ -54,6 +63,7 @@ fn recognised(editor: &Editor, node: &Node) -> Option<Attention> {
     is_uniform.then_some(Attention {
         inputs,
         scale,
+        has_keys_first,
         is_transposed,
     })
 }
@@ -67,11 +77,14 @@ fn untransposed(editor: &Editor, value: ValueId) -> Option<ValueId> {
     axes.is_sorted().then_some(x)
 }
 
-fn scaled_product(editor: &Editor, mut value: ValueId) -> Option<([ValueId; 2], f64)> {
+/// The operands, the factor, and whether the product is transposed.
+fn scaled_product(editor: &Editor, mut value: ValueId) -> Option<([ValueId; 2], f64, bool)> {
     let mut scale = 1.0;
     while let Some((x, factor)) = editor.scaled(editor.if_private(value)?) {
         (value, scale) = (x, scale * factor);
     }
-    let (product, operands) = editor.made_by(value, "product")?;
-    Some((operands, scale * factor(product)?))
+    let turned = untransposed(editor, value);
+    let (product, operands) =
+        editor.made_by(editor.if_private(turned.unwrap_or(value))?, "product")?;
+    Some((operands, scale * factor(product)?, turned.is_some()))
 }

@@ -24,7 +24,14 @@ const TANH_SLOPE: f64 = FRAC_2_SQRT_PI * FRAC_1_SQRT_2;
 /// No spelling of these is nested deeper.
 const DEEPEST: usize = 6;
 
-const FORMS: [Form; 4] = [
+const FORMS: [Form; 5] = [
+    Form {
+        factor: 0.5,
+        offset: 0.0,
+        gate: "erfc",
+        argument: [0.0, -FRAC_1_SQRT_2, 0.0, 0.0],
+        fused: Tensor::exact_gelu,
+    },
     Form {
         factor: 0.5,
         offset: 1.0,
@@ -145,6 +152,9 @@ fn cubic(editor: &Editor, value: ValueId, x: ValueId, depth: usize) -> Option<Cu
     let of = |part: ValueId| cubic(editor, part, x, depth.checked_sub(1)?);
     if let Some((part, factor)) = editor.scaled(value) {
         return Some(of(part)?.map(|coefficient| coefficient * factor));
+    }
+    if let Some([part]) = editor.inputs_of(value, "neg") {
+        return Some(of(part)?.map(|coefficient| -coefficient));
     }
     if let Some([left, right]) = editor.inputs_of(value, "add") {
         let (left, right) = (of(left)?, of(right)?);

@@ -8,7 +8,7 @@ use crate::actions::{Action, Call, Layer, Weights};
 use crate::ir::{Graph, Node, Uses, ValueId};
 use crate::key::Key;
 use crate::store::Store;
-use jarosite_base::{DType, Dim, Result};
+use jarosite_base::{DType, Dim, Dims, Result};
 use jarosite_kernels::channels_last::Filters;
 use jarosite_kernels::gemm::Real;
 use jarosite_ops::Tensor;
@@ -60,6 +60,8 @@ struct Draft {
     scale: Option<Tensor>,
     bias: Tensor,
     reshape: Option<Arc<Call>>,
+    /// The last axes of the result, which hold the filters. A reshape may split them into heads.
+    filter_axes: Dims,
     has_residual: bool,
     bounds: Option<[f64; 2]>,
 }
@@ -115,6 +117,7 @@ impl Draft {
                 .transpose()?,
             bias: bias.map_or_else(|| full(dtype, filters, 0.0), Ok)?,
             reshape: None,
+            filter_axes: filters[..].into(),
             has_residual: false,
             bounds: None,
         }))
@@ -123,8 +126,12 @@ impl Draft {
     /// A constant with one value, or one for each filter, as a vector.
     fn per_filter(&self, graph: &Graph, value: ValueId) -> Option<Tensor> {
         let constant = graph.constant_of(value)?;
-        let is_along_last = constant.dims().iter().rev().skip(1).all(|size| size.is(1));
-        constant.flat().ok().filter(|_| is_along_last)
+        if constant.count() == 1 {
+            return constant.flat().ok();
+        }
+        let leading = constant.rank().saturating_sub(self.filter_axes.len());
+        let dims = [&vec![Dim::ONE; leading], &self.filter_axes[..]].concat();
+        constant.broadcast(&dims).and_then(|all| all.flat()).ok()
     }
 
     /// Takes in a node that reads the layer's result, which is `value`, if it can.
@@ -136,15 +143,15 @@ impl Draft {
         let (Action::Call(call), (Some(after), Some(before))) = (&node.action, facts) else {
             return Ok(false);
         };
-        let keeps_filters = after
-            .dims()
-            .last()
-            .is_some_and(|last| last.is(self.bias.count()));
-        if self.bounds.is_some() || !keeps_filters {
+        if self.bounds.is_some() {
             return Ok(false);
         }
         if call.is("reshaped") && self.reshape.is_none() && !self.has_residual {
-            self.reshape = Some(call.clone());
+            let mut tails = (0..after.rank()).rev().map(|first| &after.dims()[first..]);
+            let Some(tail) = tails.find(|tail| Dim::product(tail).is(self.bias.count())) else {
+                return Ok(false);
+            };
+            (self.reshape, self.filter_axes) = (Some(call.clone()), tail.into());
             self.inputs.extend(&node.inputs[1..]);
             return Ok(true);
         }

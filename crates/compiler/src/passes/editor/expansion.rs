@@ -232,10 +232,14 @@ impl Editor<'_> {
             }
             self.restate_sizes(&mut call.args.ints, self.graph.fact(*x)?, result);
         }
-        let keeps_values = ["identity", "stop_gradient", "to", "reshaped", "broadcast"];
+        let keeps_order = match call.op.name {
+            "identity" | "stop_gradient" | "to" | "reshaped" | "broadcast" => true,
+            "sliced" => matches!(call.args.ints[..], [_, 0, _, 1]),
+            _ => false,
+        };
         let fact = self.graph.fact(*x)?;
         let is_same = fact.dtype() == result.dtype() && Dim::all_same(fact.dims(), result.dims());
-        (keeps_values.contains(&call.op.name) && is_same).then_some(*x)
+        (keeps_order && is_same).then_some(*x)
     }
 
     /// Spells the sizes of a reshape so that every run gives the shape that was recorded, and without

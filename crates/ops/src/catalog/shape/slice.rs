@@ -45,10 +45,11 @@ fn slice(x: &Tensor, inputs: &[Tensor], ints: &[i64]) -> Result<Tensor> {
     (0..rank).try_fold(x.clone(), |x, axis| {
         let (size, start) = (x.dims()[axis], Dim::checked(bounds[axis])?.get()?);
         ensure!(
-            size.known().is_none_or(|size| start <= size),
+            start == 0 || size.known().is_none_or(|size| start <= size),
             "wanted a start of at most {size} on axis {axis}, got {start}"
         );
         match bounds[rank + axis] {
+            -1 if start == 0 => Ok(x),
             -1 => x.narrowed(axis as i64, start, size - start),
             count => x.narrowed(axis as i64, start, Dim::checked(count)?),
         }
