@@ -7,7 +7,8 @@ import java.util.spi.ToolProvider
 val record = file("api.txt")
 val classes = the<SourceSetContainer>()["main"].output.classesDirs.asFileTree.matching {
     // The backend's other public classes are there for ND4J to find.
-    include(if (project.name == "nd4j") "**/Nd4jTensors.class" else "**/*.class")
+    val names = if (project.name == "nd4j") listOf("Nd4jTensors", "SameDiffInspector") else listOf("*")
+    include(names.map { "**/$it.class" })
     exclude("**/internal/**")
 }
 

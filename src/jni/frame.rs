@@ -1,13 +1,11 @@
 //! Decodes a call frame and runs it.
 
-use super::{handles, strings};
+use super::strings;
 use jarosite_base::layout::Layout;
 use jarosite_base::{DType, Dim, Result, bail, invalid, text};
 use jarosite_kernels::{Array, Output, Stream};
 use jarosite_ops::op::{self, Args, Op, OwnedArgs};
-use jarosite_samediff::Program;
 use std::cell::RefCell;
-use std::sync::Arc;
 
 const HEADER_WORDS: usize = 3;
 const INPUT: i64 = 1;
@@ -149,36 +147,22 @@ pub unsafe fn with_call<R>(
     })
 }
 
-/// What word 0 of a frame names.
-enum Target {
-    Op(&'static Op),
-    Program(Arc<Program>),
+#[inline]
+fn op_of(frame: &[i64]) -> Result<&'static Op> {
+    let index = frame[0];
+    op::by_index(index as usize).ok_or_else(|| invalid!("there is no op {index}"))
 }
 
-impl Target {
-    #[inline]
-    fn of(frame: &[i64]) -> Result<Self> {
-        match frame[0] {
-            index @ 0.. => op::by_index(index as usize)
-                .map(Self::Op)
-                .ok_or_else(|| invalid!("there is no op {index}")),
-            handle => handles::get(handle.wrapping_neg()).map(Self::Program),
-        }
-    }
-
-    fn name(&self) -> &str {
-        match self {
-            Self::Op(op) => op.name,
-            Self::Program(_) => "program",
-        }
-    }
-}
-
-fn stream_of(frame: &[i64]) -> Stream {
+pub fn stream_of(frame: &[i64]) -> Stream {
     Stream {
         root: frame[1] as u64,
         node: frame[2] as u64,
     }
+}
+
+#[inline]
+pub fn set_stream(frame: &mut [i64], stream: Stream) {
+    (frame[1], frame[2]) = (stream.root as i64, stream.node as i64);
 }
 
 /// Runs the frame's op, and returns its UTF-8 outputs.
@@ -187,12 +171,9 @@ fn stream_of(frame: &[i64]) -> Stream {
 /// The memory of every operand in the frame stays valid during the call.
 #[inline]
 pub unsafe fn execute(frame: &mut [i64]) -> Result<Vec<Vec<u8>>> {
-    let (target, mut stream) = (Target::of(frame)?, stream_of(frame));
+    let (op, mut stream) = (op_of(frame)?, stream_of(frame));
     let run = |args: Args, outputs: &mut [Output]| {
-        op::with_stream(&mut stream, || match &target {
-            Target::Op(op) => op.execute(args, outputs),
-            Target::Program(program) => program.execute(args, outputs),
-        })?;
+        op::with_stream(&mut stream, || op.execute(args, outputs))?;
         let mut encoded = Vec::new();
         for output in outputs
             .iter()
@@ -203,8 +184,8 @@ pub unsafe fn execute(frame: &mut [i64]) -> Result<Vec<Vec<u8>>> {
         Ok(encoded)
     };
     // SAFETY: by the contract above.
-    let encoded = unsafe { with_call(frame, target.name(), run) }?;
-    (frame[1], frame[2]) = (stream.root as i64, stream.node as i64);
+    let encoded = unsafe { with_call(frame, op.name, run) }?;
+    set_stream(frame, stream);
     Ok(encoded)
 }
 
@@ -213,16 +194,12 @@ pub unsafe fn execute(frame: &mut [i64]) -> Result<Vec<Vec<u8>>> {
 /// # Safety
 /// The memory of every operand in the frame stays valid during the call.
 pub unsafe fn shapes(frame: &[i64]) -> Result<Vec<i64>> {
-    let target = Target::of(frame)?;
-    let rule = |args: Args, _: &mut [Output]| {
-        op::with_stream(&mut stream_of(frame), || match &target {
-            Target::Op(op) => op.shapes(args),
-            Target::Program(program) => program.shapes(args),
-        })
-    };
+    let op = op_of(frame)?;
+    let rule =
+        |args: Args, _: &mut [Output]| op::with_stream(&mut stream_of(frame), || op.shapes(args));
     let mut words = Vec::new();
     // SAFETY: by the contract above.
-    for spec in unsafe { with_call(frame, target.name(), rule) }? {
+    for spec in unsafe { with_call(frame, op.name, rule) }? {
         describe(spec.dtype.code(), Some(&spec.dims), &mut words);
     }
     Ok(words)

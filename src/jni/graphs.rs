@@ -1,13 +1,11 @@
-//! The native methods for graphs, builders, sessions and programs.
+//! The native methods for graphs, builders and sessions.
 
+use super::fetched::{Fetched, totals};
 use super::guard::{natives, refused};
-use super::{frame, frame_words, handles, long_array, run, string_array, strings};
-use jarosite_base::memory::{Block, Pool};
-use jarosite_base::{DType, Error, Result, bail, ensure, invalid, text};
+use super::{frame, frame_words, handles, long_array, longs, string_array};
+use jarosite_base::{Error, Result, bail, ensure, invalid, text};
 use jarosite_compiler::Profile;
-use jarosite_kernels::Array;
 use jarosite_ops::Tensor;
-use jarosite_samediff::Program;
 use jarosite_tensorflow::{
     self, Attribute, Constant, Draft, Graph, Item, Node, Port, Request, Session, Type,
 };
@@ -202,64 +200,6 @@ natives! {
         words.extend(totals(&costs));
         long_array(env, &words)
     }
-
-    fn programNew(env, words: JLongArray) -> jlong {
-        Ok(handles::add(Program::parse(&longs(env, &words)?)?))
-    }
-}
-
-/// A result in a block of its own.
-struct Fetched {
-    spec: jarosite_ops::Spec,
-    block: Option<Block>,
-    bytes: usize,
-}
-
-impl Fetched {
-    fn new(result: &Tensor) -> Result<Self> {
-        let mut values = result.array()?.clone();
-        if values.dtype() == DType::Utf8 {
-            let encoded = strings::encode(&values)?;
-            values = Array::from_values(&[encoded.len()], &encoded)?;
-        }
-        let bytes = values.len() * values.dtype().width();
-        let block = (bytes > 0)
-            .then(|| Block::new(Pool::Java, bytes, false))
-            .transpose()?;
-        if let Some(block) = &block {
-            // SAFETY: the block has room for these elements, and outlives the copy.
-            let flat = unsafe {
-                run(
-                    block.start() as jlong,
-                    values.dtype(),
-                    values.len() as jlong,
-                )
-            }?;
-            flat.reshaped(values.sizes())?
-                .into_output()
-                .assign(&values)?;
-        }
-        Ok(Self {
-            spec: result.spec(),
-            block,
-            bytes,
-        })
-    }
-
-    fn hand_over(self, words: &mut Vec<i64>) {
-        frame::describe(self.spec.dtype.code(), Some(&self.spec.dims), words);
-        words.extend([
-            self.block.map_or(0, |block| block.into_start() as i64),
-            self.bytes as i64,
-        ]);
-    }
-}
-
-/// For each node: its number, nanoseconds and bytes.
-fn totals(profile: &Profile) -> impl Iterator<Item = i64> {
-    profile
-        .costs()
-        .flat_map(|(node, cost)| [node as i64, cost.time.as_nanos() as i64, cost.bytes as i64])
 }
 
 fn read<R>(graph: jlong, body: impl FnOnce(&Graph) -> Result<R>) -> Result<R> {
@@ -320,13 +260,6 @@ fn items(kind: jint, mut words: &[i64]) -> Result<Vec<Item>> {
 
 fn string(env: &mut JNIEnv, string: &JString) -> Result<String> {
     Ok(env.get_string(string).map_err(refused)?.into())
-}
-
-fn longs(env: &mut JNIEnv, array: &JLongArray) -> Result<Vec<i64>> {
-    let mut words = vec![0; env.get_array_length(array).map_err(refused)? as usize];
-    env.get_long_array_region(array, 0, &mut words)
-        .map_err(refused)?;
-    Ok(words)
 }
 
 fn numbers(env: &mut JNIEnv, array: &JIntArray) -> Result<Vec<usize>> {

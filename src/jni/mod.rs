@@ -4,10 +4,12 @@
 #![allow(unsafe_code)]
 
 mod collection;
+mod fetched;
 mod frame;
 mod graphs;
 mod guard;
 mod handles;
+mod programs;
 mod runs;
 mod strings;
 
@@ -15,9 +17,9 @@ use guard::{natives, refused};
 use jarosite_base::memory::{self, Pool};
 use jarosite_base::{DType, Error, Result, ensure};
 use jarosite_kernels::{Array, simd, threads};
-use jarosite_ops::op::{self, Entry, Kind, Listing};
+use jarosite_ops::op::{self, Effect, Entry, Kind, Listing};
 use jni::JNIEnv;
-use jni::objects::{JByteBuffer, JObject, JPrimitiveArray};
+use jni::objects::{JByteBuffer, JLongArray, JObject, JPrimitiveArray};
 use jni_sys::{JNI_ABORT, jboolean, jint, jlong, jobject};
 use std::ptr::{NonNull, null_mut};
 
@@ -265,7 +267,15 @@ fn table_row(
     let outputs = count(op.outputs.or_else(|| op.forward?.required(Kind::Input)));
     let counts = format!("{inputs}\t{outputs}\t{ints}\t{floats}");
     let changes_inputs = u8::from(op.changes_inputs);
-    format!("{name}\t{listing}\t{canonical}\t{index}\t{counts}\t{changes_inputs}")
+    let draws = u8::from(op.effect() == Effect::Random);
+    format!("{name}\t{listing}\t{canonical}\t{index}\t{counts}\t{changes_inputs}\t{draws}")
+}
+
+fn longs(env: &mut JNIEnv, array: &JLongArray) -> Result<Vec<i64>> {
+    let mut words = vec![0; env.get_array_length(array).map_err(refused)? as usize];
+    env.get_long_array_region(array, 0, &mut words)
+        .map_err(refused)?;
+    Ok(words)
 }
 
 fn long_array(env: &mut JNIEnv, words: &[i64]) -> Result<jobject> {

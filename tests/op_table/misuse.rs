@@ -125,10 +125,11 @@ pub fn damaged_programs(sample: &Sample) -> Verdict {
     let (given, made) = (inputs.len() as i64, results.len() as i64);
     let list = |items: Vec<i64>| [vec![items.len() as i64], items].concat();
     let whole = [
-        list((0..given).map(|input| input % 3).collect()),
-        vec![1, entry.ok_or("the op is not listed")?.index as i64],
+        list((0..given).map(|input| -1 - input % 2).collect()),
+        vec![1, 0, entry.ok_or("the op is not listed")?.index as i64],
         list(vec![0; results.len()]),
         list((0..given).collect()),
+        list(Vec::new()),
         list(args.ints.clone()),
         list(args.floats.iter().map(|x| x.to_bits() as i64).collect()),
         list(args.bools.iter().map(|&flag| flag.into()).collect()),
@@ -136,19 +137,19 @@ pub fn damaged_programs(sample: &Sample) -> Verdict {
         list((given..given + made).collect()),
     ]
     .concat();
-    Program::parse(&whole)?;
+    let parse = |words: &[i64]| Program::new(words, Vec::new(), Default::default());
+    parse(&whole)?;
     let dice = &mut Dice::new(&whole);
-    for edition in 0..rounds_for(sample.op, 10) as i64 {
+    for round in 0..rounds_for(sample.op, 10) as i64 {
         let (mut words, word) = (whole.clone(), dice.integer());
         dice.edit(&mut words, word);
         let args = OwnedArgs {
             inputs: inputs.clone(),
-            ints: vec![edition % 2],
+            // Fed in one round, and weights in the next.
+            ints: vec![round % 2; inputs.len()],
             ..OwnedArgs::default()
         };
-        let outputs = results.iter().map(|result| dice.zeros_near(result));
-        let mut outputs = outputs.collect::<Result<Vec<_>>>()?;
-        let run = || Program::parse(&words)?.execute(args.borrowed(), &mut outputs);
+        let run = || parse(&words)?.run(args.borrowed(), &mut Default::default(), None);
         if catch_unwind(AssertUnwindSafe(run)).is_err() {
             return Err(format!("the program {words:?} panics").into());
         }

@@ -7,7 +7,7 @@ use jarosite_base::layout::MAX_RANK;
 use jarosite_base::memory::{Reservation, list_of};
 use jarosite_base::{DType, Dim, Dims, Result, ensure, invalid};
 use jarosite_ops::Tensor;
-use jarosite_ops::catalog::shape::{stacked, zeros};
+use jarosite_ops::catalog::shape::{joined, stacked, zeros};
 use rpds::RedBlackTreeMap;
 use std::cell::RefCell;
 use std::fmt;
@@ -41,6 +41,16 @@ pub enum ListOp {
     Length,
     /// Takes a list and a shape.
     Stack(DType),
+    /// Takes a list, an index and an item, and grows the list to hold it. Index -1 appends.
+    Put,
+    /// Takes a list and a tensor, whose rows become the first items.
+    PutRows,
+    /// Takes a list and the index of an item that is set, of any type.
+    Item,
+    /// Takes a list, and stacks those items that are set, or else joins them along axis 0.
+    Collect {
+        stacks: bool,
+    },
 }
 
 #[derive(Clone)]
@@ -152,6 +162,35 @@ impl List {
         Ok(list)
     }
 
+    fn put(&self, index: &Datum, item: &Datum) -> Result<Self> {
+        let position = match index.tensor()?.item::<i64>("the index")? {
+            index @ 0.. => index,
+            _ if self.len == 0 => 0,
+            index => index + self.len as i64 + 1,
+        };
+        self.with(position as usize, item)
+    }
+
+    fn with_rows(&self, all: &Tensor) -> Result<Self> {
+        let put = |list: Self, row| list.with(row, &Datum::Tensor(all.at(0, row)?));
+        (0..all.dim(0)?.get()?).try_fold(self.clone(), put)
+    }
+
+    fn set_item(&self, position: usize) -> Result<Tensor> {
+        let unset = || invalid!("wanted an item that is set, got index {position}");
+        self.items.get(&position).cloned().ok_or_else(unset)
+    }
+
+    fn collected(&self, stacks: bool) -> Result<Tensor> {
+        ensure!(!self.items.is_empty(), "wanted items, got an empty list");
+        let _room = Reservation::new(self.items.size(), 3 * size_of::<Tensor>())?;
+        let items: Vec<_> = self.items.values().cloned().collect();
+        match stacks {
+            true => stacked(&items, 0),
+            false => joined(&items, 0),
+        }
+    }
+
     fn without_last(&self) -> Result<Self> {
         ensure!(self.len > 0, "wanted an item to take, got an empty list");
         let mut list = self.clone();
@@ -179,6 +218,10 @@ impl ListOp {
             }
             Self::Length => read(Tensor::scalar(DType::I32, list()?.len as i64)),
             Self::Stack(dtype) => read(list()?.stacked(dtype, &inputs[1])),
+            Self::Put => made(list()?.put(&inputs[1], &inputs[2])),
+            Self::PutRows => made(list()?.with_rows(inputs[1].tensor()?)),
+            Self::Item => read(list()?.set_item(list()?.position(&inputs[1])?)),
+            Self::Collect { stacks } => read(list()?.collected(stacks)),
             Self::Pop(dtype) => {
                 let rest = list()?.without_last()?;
                 let last = list()?.item(rest.len, dtype, &inputs[1])?;
@@ -192,12 +235,14 @@ impl fmt::Display for ListOp {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(match self {
             Self::Reserve | Self::Empty | Self::FromTensor => "make_list",
-            Self::Get(_) => "get_item",
-            Self::Set { .. } => "set_item",
+            Self::Get(_) | Self::Item => "get_item",
+            Self::Set { .. } | Self::Put => "set_item",
+            Self::PutRows => "set_items",
             Self::Push => "push_item",
             Self::Pop(_) => "pop_item",
             Self::Length => "list_length",
-            Self::Stack(_) => "stack_list",
+            Self::Stack(_) | Self::Collect { stacks: true } => "stack_list",
+            Self::Collect { .. } => "join_list",
         })
     }
 }

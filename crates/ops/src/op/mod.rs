@@ -11,14 +11,14 @@ mod table;
 mod tape;
 
 pub use arguments::{Args, Argument, Flag, Kind, OwnedArgs, Parameter, Reader};
-pub use context::{is_dry_run, with_stream};
+pub use context::{current_stream, is_dry_run, with_stream};
 pub use infer::{Inferred, Known, infer};
 pub use row::Formula;
 pub use table::{Entry, Listing, by_index, entries, find};
 pub use tape::{Backward, Gradients, Node, Recording};
 
 pub(crate) use arguments::choice;
-pub(crate) use context::{current_stream, is_only_recording, next_stream, switch_stream};
+pub(crate) use context::{is_only_recording, next_stream, switch_stream};
 pub(crate) use kernel::{elementwise, kernel, kernels, view};
 pub(crate) use offer::callers_output;
 pub(crate) use row::{Row, call_row};

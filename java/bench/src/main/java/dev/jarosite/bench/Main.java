@@ -12,13 +12,17 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Runs the benchmark and prints its tables. Ends with status 1 if a case loses to stock. */
+/**
+ * Runs the benchmark and prints its tables. Ends with status 1 if a case loses to stock, or a first
+ * call is slow.
+ */
 public final class Main {
   private static final String USAGE =
       "usage: ./gradlew bench --args=\"[--torch PYTHON] [--chart FILE] [PREFIX...]\"\n"
           + "  --torch  a Python that has PyTorch; by default python3, if it does\n"
           + "  --chart  where to draw the chart, in SVG\n"
-          + "  PREFIX   times only the cases whose names start so, and not threads or start-up";
+          + "  PREFIX   times only the cases whose names start so, and not threads or start-up\n"
+          + "  --first-calls  alone, times only a transformer's first calls";
 
   private static final List<String> THREADED =
       List.of("arithmetic.chain", "functions.tanh", "products.square", "inference.dense");
@@ -28,6 +32,9 @@ public final class Main {
 
   /** Takes the options that {@code --help} lists. */
   public static void main(String[] args) throws IOException {
+    if (List.of(args).equals(List.of("--first-calls"))) {
+      System.exit(Processes.printFirstCalls() ? 0 : 1);
+    }
     String python = null;
     Path chart = null;
     List<String> prefixes = new ArrayList<>();
@@ -62,11 +69,12 @@ public final class Main {
       printThreads();
       printStartUp();
     }
+    boolean startsFast = !prefixes.isEmpty() || Processes.printFirstCalls();
     List<String> faults = new ArrayList<>(small.faults());
     faults.addAll(large.faults());
     System.out.println("\nCases that lose to stock or differ from it: " + faults.size());
     faults.forEach(System.out::println);
-    System.exit(faults.isEmpty() ? 0 : 1);
+    System.exit(faults.isEmpty() && startsFast ? 0 : 1);
   }
 
   private static List<Case> named(List<String> prefixes) {

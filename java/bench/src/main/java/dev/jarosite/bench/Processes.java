@@ -92,6 +92,15 @@ final class Processes {
     return (double) (end - start) / 1e6;
   }
 
+  /** Prints the table of {@link FirstCalls}, and returns whether it is within its limit. */
+  static boolean printFirstCalls() throws IOException {
+    List<String> command = java("jarosite");
+    command.add(FirstCalls.class.getName());
+    Process process = start(command, ALL_THREADS);
+    lines(process).forEach(System.out::println);
+    return process.exitValue() == 0;
+  }
+
   /** Returns what a command prints, or throws if it fails. */
   static List<String> output(List<String> command) throws IOException {
     Process process = start(command, ALL_THREADS);

@@ -3,9 +3,13 @@ package dev.jarosite.internal;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 
 /** The native methods of graphs that take or give addresses, with memory pinned and owned. */
 public final class GraphCalls {
+  /** In the place of the type code of a result that a program does not have in this run. */
+  private static final int ABSENT = 0;
+
   private GraphCalls() {}
 
   /** What a run gave. */
@@ -64,12 +68,17 @@ public final class GraphCalls {
   }
 
   /** If the memory limit refuses one block, all are freed. */
-  private static Results adopt(long[] reply, int count) {
+  static Results adopt(long[] reply, int count) {
     List<DenseArray> arrays = new ArrayList<>(count);
     OutOfMemoryError refusal = null;
     int at = 0;
     for (int i = 0; i < count; i++) {
-      ElementType type = ElementType.ofCode((int) reply[at++]);
+      int code = (int) reply[at++];
+      if (code == ABSENT) {
+        arrays.add(null);
+        continue;
+      }
+      ElementType type = ElementType.ofCode(code);
       int rank = (int) reply[at++];
       long[] shape = Arrays.copyOfRange(reply, at, at + rank);
       at += rank;
@@ -88,7 +97,7 @@ public final class GraphCalls {
       arrays.add(new DenseArray(type, shape, memory, 0));
     }
     if (refusal != null) {
-      arrays.forEach(array -> array.memory().close());
+      arrays.stream().filter(Objects::nonNull).forEach(array -> array.memory().close());
       throw refusal;
     }
     return new Results(arrays, Arrays.copyOfRange(reply, at, reply.length));

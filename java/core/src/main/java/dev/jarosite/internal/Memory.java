@@ -109,6 +109,13 @@ public final class Memory implements AutoCloseable {
     if (bytes == 0) {
       return allocate(0, false);
     }
+    if (bytes <= Slab.LARGEST_PIECE) {
+      // Copying so little costs less than to have the collector watch it.
+      Memory piece = Slab.carve((int) bytes);
+      NativeOps.copy(piece.address, address, bytes);
+      NativeOps.free(address, bytes);
+      return piece;
+    }
     Reclaimer.reserve(bytes);
     return new Memory(address, bytes, true);
   }

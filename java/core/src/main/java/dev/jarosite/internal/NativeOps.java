@@ -174,8 +174,17 @@ public final class NativeOps {
       int[] targets,
       boolean profile);
 
-  /** Returns the handle of a list of engine ops, which a call frame can then run as one op. */
-  public static native long programNew(long[] words);
+  /** Returns the handle of a store of packed weights. */
+  static native long storeNew();
+
+  /** Returns the handle of a program, which keeps its store alive. */
+  static native long programNew(long store, long[] words, String[] labels);
+
+  /** Runs a program on the inputs and stamps of a call frame. */
+  static native long[] programRun(long program, long frame, int words, boolean profile);
+
+  /** Returns a program as it is compiled for the inputs and stamps of a call frame. */
+  static native String programListing(long program, long frame, int words);
 
   /** Returns the names of the TensorFlow ops that a graph can hold. */
   public static native String[] graphOps();

@@ -13,6 +13,7 @@ public final class Op {
   private final int integers;
   private final int floats;
   private final boolean changesInputs;
+  private final boolean draws;
 
   private Op(String name, String kind, String canonicalName, long index, int... numbers) {
     this.name = name;
@@ -24,23 +25,20 @@ public final class Op {
     this.integers = numbers[2];
     this.floats = numbers[3];
     this.changesInputs = numbers[4] != 0;
+    this.draws = numbers[5] != 0;
   }
 
   static Op parse(String row) {
     String[] fields = row.split("\t", -1);
-    int[] numbers = new int[5];
+    int[] numbers = new int[6];
     for (int i = 0; i < numbers.length; i++) {
       numbers[i] = Integer.parseInt(fields[4 + i]);
     }
     return new Op(fields[0], fields[1], fields[2], Long.parseLong(fields[3]), numbers);
   }
 
-  static Op program(long handle) {
-    return new Op("program", "internal", "program", -handle, -1, -1, 0, 0, 0);
-  }
-
   static Op missing(String name) {
-    return new Op(name, "missing", name, MISSING, -1, -1, -1, -1, 0);
+    return new Op(name, "missing", name, MISSING, -1, -1, -1, -1, 0, 0);
   }
 
   /** Returns the name that this entry was listed or asked for under. */
@@ -86,6 +84,11 @@ public final class Op {
   /** Returns whether the op writes to an input. */
   public boolean changesInputs() {
     return changesInputs;
+  }
+
+  /** Returns whether the op draws from the random stream, or sets it. */
+  public boolean draws() {
+    return draws;
   }
 
   /** Returns the word that names the op in a call frame or a program. */

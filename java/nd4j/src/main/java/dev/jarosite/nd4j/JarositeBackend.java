@@ -3,7 +3,7 @@ package dev.jarosite.nd4j;
 import dev.jarosite.internal.NativeOps;
 import dev.jarosite.nd4j.internal.dl4j.LayerHelpers;
 import dev.jarosite.nd4j.internal.engine.JarositeEnvironment;
-import dev.jarosite.nd4j.internal.samediff.PlannedSession;
+import dev.jarosite.nd4j.internal.samediff.CompiledSession;
 import org.nd4j.common.config.ND4JSystemProperties;
 import org.nd4j.common.io.ClassPathResource;
 import org.nd4j.common.io.Resource;
@@ -64,7 +64,7 @@ public final class JarositeBackend extends Nd4jBackend {
   @Override
   public void logBackendInit() {
     LayerHelpers.enable();
-    PlannedSession.install();
+    CompiledSession.install();
     if (Boolean.parseBoolean(System.getProperty(ND4JSystemProperties.LOG_INITIALIZATION, "true"))) {
       LoggerFactory.getLogger(JarositeBackend.class).info("Jarosite backend: {}", buildInfo());
     }

@@ -51,7 +51,8 @@ class PackageOrderTest {
           "JarositeArray", "array",
           "SDValueKey", "samediff",
           "JarositeBackend", ENTRY,
-          "Nd4jTensors", ENTRY);
+          "Nd4jTensors", ENTRY,
+          "SameDiffInspector", ENTRY);
 
   /** Captures a top-level class's name from below the top package, as class files spell it. */
   private static final Pattern CLASS = Pattern.compile("dev/jarosite/nd4j/((?:\\w+/)*[A-Z]\\w*)");

@@ -1,35 +1,75 @@
 package dev.jarosite.nd4j.internal.samediff;
 
+import dev.jarosite.internal.Op;
 import dev.jarosite.internal.OpTable;
-import dev.jarosite.nd4j.internal.engine.LegacyFamily;
-import java.util.List;
 import java.util.Set;
 import org.nd4j.autodiff.functions.DifferentialFunction;
 import org.nd4j.autodiff.samediff.SDVariable;
 import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.ndarray.INDArray;
-import org.nd4j.linalg.api.ops.BaseReduceOp;
 import org.nd4j.linalg.api.ops.DynamicCustomOp;
-import org.nd4j.linalg.api.ops.Op;
-import org.nd4j.linalg.api.ops.ScalarOp;
-import org.nd4j.linalg.api.ops.TransformOp;
 import org.nd4j.linalg.api.ops.impl.controlflow.compat.BaseCompatOp;
+import org.nd4j.linalg.api.ops.impl.controlflow.compat.Enter;
+import org.nd4j.linalg.api.ops.impl.controlflow.compat.Exit;
+import org.nd4j.linalg.api.ops.impl.controlflow.compat.LoopCond;
+import org.nd4j.linalg.api.ops.impl.controlflow.compat.Merge;
+import org.nd4j.linalg.api.ops.impl.controlflow.compat.NextIteration;
+import org.nd4j.linalg.api.ops.impl.controlflow.compat.Switch;
 import org.nd4j.linalg.api.ops.impl.shape.tensorops.BaseTensorOp;
-import org.nd4j.linalg.api.ops.impl.summarystats.Variance;
+import org.nd4j.linalg.api.ops.impl.shape.tensorops.TensorArray;
+import org.nd4j.linalg.api.ops.impl.shape.tensorops.TensorArrayConcat;
+import org.nd4j.linalg.api.ops.impl.shape.tensorops.TensorArrayGather;
+import org.nd4j.linalg.api.ops.impl.shape.tensorops.TensorArrayRead;
+import org.nd4j.linalg.api.ops.impl.shape.tensorops.TensorArrayScatter;
+import org.nd4j.linalg.api.ops.impl.shape.tensorops.TensorArraySize;
+import org.nd4j.linalg.api.ops.impl.shape.tensorops.TensorArrayWrite;
+import org.nd4j.linalg.api.ops.impl.transforms.same.Identity;
 
-/** The engine's op and arguments for one op of a SameDiff graph. */
+/** What the engine does for one op of a SameDiff graph. */
 final class Instruction {
+  /** The kinds of step, with their codes in a program. */
+  enum Kind {
+    OP(0),
+    PAIR(1),
+    FILL(2),
+    PASS(3),
+    SWITCH(4),
+    MERGE(5),
+    ENTER(6),
+    EXIT(7),
+    NEXT_ITERATION(8),
+    NEW_LIST(9),
+    WRITE(10),
+    UNSTACK(11),
+    READ(12),
+    SIZE(13),
+    STACK(14),
+    CONCAT(15);
+
+    final int code;
+
+    Kind(int code) {
+      this.code = code;
+    }
+  }
+
   /** The interpreter gives these a meaning of its own, or their effect is not their result. */
   private static final Set<String> INTERPRETED =
-      Set.of("assign", "Assert", "create_view", "noop", "print_variable", "print_affinity");
+      Set.of(
+          "assign", "Assert", "create_view", "invoke", "noop", "print_variable", "print_affinity");
 
   private static final long[] NO_INTEGERS = {};
+  private static final double[] NO_FLOATS = {};
   private static final boolean[] NO_BOOLEANS = {};
   private static final DataType[] NO_TYPES = {};
 
-  dev.jarosite.internal.Op op;
+  final Kind kind;
+
+  /** Null for a step that steers, or works on a list. */
+  final Op op;
+
   long[] integers = NO_INTEGERS;
-  double[] floats;
+  double[] floats = NO_FLOATS;
   boolean[] booleans = NO_BOOLEANS;
   DataType[] types = NO_TYPES;
 
@@ -39,76 +79,90 @@ final class Instruction {
   /** The interpreter gives the outputs of custom ops the types of their variables. */
   boolean hasDeclaredTypes;
 
-  private Instruction() {}
+  /** For other ops, the type of the output, or null for the one that the engine gives it. */
+  DataType resultType;
+
+  Instruction(Kind kind, Op op) {
+    this.kind = kind;
+    this.op = op;
+  }
 
   /** Returns null for an op that only the interpreter can run. */
-  static Instruction of(DifferentialFunction function, List<SDVariable> inputs) {
-    Instruction instruction = new Instruction();
-    boolean isRead =
+  static Instruction of(DifferentialFunction function, SDVariable[] inputs) {
+    if (function instanceof BaseTensorOp) {
+      return ofKind(listKind(function, inputs));
+    }
+    if (function instanceof BaseCompatOp || function instanceof Identity) {
+      return ofKind(steeringKind(function, inputs));
+    }
+    Instruction instruction =
         function instanceof DynamicCustomOp
-            ? instruction.readCustom((DynamicCustomOp) function)
-            : instruction.readLegacy(function, inputs);
-    return isRead && instruction.op.exists() && !instruction.op.changesInputs()
+            ? custom((DynamicCustomOp) function)
+            : LegacyInstructions.of(function, inputs);
+    return instruction != null && instruction.op.exists() && !instruction.op.changesInputs()
         ? instruction
         : null;
   }
 
-  private boolean readCustom(DynamicCustomOp custom) {
-    if (custom instanceof BaseCompatOp || custom instanceof BaseTensorOp) {
-      return false;
-    }
-    op = OpTable.named(custom.opName());
-    integers = custom.iArgs();
-    floats = custom.tArgs();
-    booleans = custom.bArgs();
-    types = custom.numDArguments() == 0 ? NO_TYPES : custom.dArgs();
-    hasDeclaredTypes = true;
-    return !INTERPRETED.contains(op.canonicalName());
+  private static Instruction ofKind(Kind kind) {
+    return kind == null ? null : new Instruction(kind, null);
   }
 
-  private boolean readLegacy(DifferentialFunction function, List<SDVariable> inputs) {
-    // For other types, ND4J's classes have rules of their own for the type of the result.
-    DataType type = inputs.isEmpty() ? null : inputs.get(0).dataType();
-    if (type == null || !type.isFPType()) {
-      return false;
+  private static Instruction custom(DynamicCustomOp custom) {
+    Op op = OpTable.named(custom.opName());
+    if (INTERPRETED.contains(op.canonicalName())) {
+      return null;
     }
-    Op.Type family;
-    if (function instanceof BaseReduceOp) {
-      family = readReduction((BaseReduceOp) function, inputs);
-    } else if (function instanceof ScalarOp && inputs.size() == 1) {
-      scalar = ((ScalarOp) function).scalar();
-      family = scalar == null ? null : ((ScalarOp) function).getOpType();
-    } else if (function instanceof TransformOp && inputs.size() == 1) {
-      family = ((TransformOp) function).getOpType();
-    } else {
-      family = null;
-    }
-    if (family == null) {
-      return false;
-    }
-    Op legacy = (Op) function;
-    op = LegacyFamily.of(family).op(legacy.opNum());
-    floats = LegacyFamily.extras(legacy);
-    return true;
+    Instruction instruction = new Instruction(Kind.OP, op);
+    instruction.integers = custom.iArgs();
+    instruction.floats = custom.tArgs();
+    instruction.booleans = custom.bArgs();
+    instruction.types = custom.numDArguments() == 0 ? NO_TYPES : custom.dArgs();
+    instruction.hasDeclaredTypes = true;
+    return instruction;
   }
 
-  /** Returns the reduction's family, or null. */
-  private Op.Type readReduction(BaseReduceOp reduction, List<SDVariable> inputs) {
-    // A second input holds the axes. To TensorFlow, though not to the engine, none means none.
-    if (inputs.size() == 1) {
-      INDArray listed = reduction.dimensions();
-      integers = listed == null || listed.isEmpty() ? NO_INTEGERS : listed.data().asLong();
-    } else if (!inputs.get(1).isConstant() || inputs.get(1).getArr().isEmpty()) {
+  private static Kind steeringKind(DifferentialFunction function, SDVariable[] inputs) {
+    if (function instanceof Switch) {
+      return inputs.length == 2 && inputs[1].dataType() == DataType.BOOL ? Kind.SWITCH : null;
+    } else if (function instanceof Merge) {
+      return inputs.length == 2 ? Kind.MERGE : null;
+    } else if (inputs.length != 1) {
       return null;
+    } else if (function instanceof Enter) {
+      return Kind.ENTER;
+    } else if (function instanceof Exit) {
+      return Kind.EXIT;
+    } else if (function instanceof NextIteration) {
+      return Kind.NEXT_ITERATION;
     }
-    if (reduction.isEmptyReduce() || reduction.getOpType() == Op.Type.REDUCE3) {
-      return null;
+    return function instanceof Identity || function instanceof LoopCond ? Kind.PASS : null;
+  }
+
+  private static Kind listKind(DifferentialFunction function, SDVariable[] inputs) {
+    if (function instanceof TensorArray) {
+      return inputs.length < 2 ? Kind.NEW_LIST : null;
+    } else if (function instanceof TensorArrayWrite) {
+      return Kind.WRITE;
+    } else if (function instanceof TensorArrayScatter) {
+      return isEveryIndex(inputs) ? Kind.UNSTACK : null;
+    } else if (function instanceof TensorArrayRead) {
+      return Kind.READ;
+    } else if (function instanceof TensorArraySize) {
+      return Kind.SIZE;
+    } else if (function instanceof TensorArrayGather) {
+      return isEveryIndex(inputs) ? Kind.STACK : null;
     }
-    if (reduction instanceof Variance) {
-      booleans = new boolean[] {reduction.isKeepDims(), ((Variance) reduction).isBiasCorrected()};
-      return Op.Type.SUMMARYSTATS;
-    }
-    booleans = new boolean[] {reduction.isKeepDims()};
-    return reduction.getOpType();
+    return function instanceof TensorArrayConcat ? Kind.CONCAT : null;
+  }
+
+  /** Returns whether the second input is the constant [-1], as for {@code stack}. */
+  private static boolean isEveryIndex(SDVariable[] inputs) {
+    INDArray indices = inputs.length > 1 && inputs[1].isConstant() ? inputs[1].getArr() : null;
+    return indices != null
+        && indices.rank() == 1
+        && indices.length() == 1
+        && indices.isZ()
+        && indices.getLong(0) == -1;
   }
 }

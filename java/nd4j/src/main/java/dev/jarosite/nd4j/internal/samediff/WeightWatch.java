@@ -1,47 +1,87 @@
 package dev.jarosite.nd4j.internal.samediff;
 
+import dev.jarosite.internal.ElementType;
 import dev.jarosite.internal.Memory;
+import dev.jarosite.internal.Program;
 import dev.jarosite.nd4j.JarositeBuffer;
+import dev.jarosite.nd4j.internal.array.Layouts;
+import dev.jarosite.nd4j.internal.array.Operands;
 import java.lang.ref.WeakReference;
-import java.util.ArrayList;
-import java.util.List;
+import java.util.Arrays;
+import java.util.concurrent.atomic.AtomicLong;
 import org.nd4j.linalg.api.ndarray.INDArray;
 
-/** Tells whether a program's weights hold still, so that a plan may fold and pack them. */
+/** Tells all threads whether one weight holds still, so that the engine may fold and pack it. */
 final class WeightWatch {
-  /** The edition of weights that a plan has to read in each run. */
-  static final long CHANGING = 0;
+  /** Compiling costs several runs, so a weight that has changed first has to rest this long. */
+  static final int LEAST_REST = 4;
 
-  /** Packing costs about one run, so weights that have changed first have to rest this long. */
-  private static final int CALLS_OF_REST = 4;
+  /** A weight that changes within so many calls of being packed has to rest twice as long. */
+  private static final int CALLS_TO_PAY_OFF = 64;
 
-  private final List<WeakReference<Memory>> memories = new ArrayList<>();
-  private long[] versions;
-  private long edition;
-  private int callsToWait;
+  private static final int LONGEST_REST = 1024;
 
-  /** Returns {@link #CHANGING}, or a number that stands for the present values of the weights. */
-  long edition(List<INDArray> weights) {
-    boolean isFirst = versions == null;
+  /** A constant up to this size may be a shape or an axis, and is cheap to compare. */
+  private static final int LARGEST_SETTING = 64;
+
+  private static final AtomicLong STAMPS = new AtomicLong(Program.FED);
+
+  private WeakReference<Memory> memory = new WeakReference<>(null);
+  private long version;
+
+  /** Stands for the version of a small constant whose memory has none, and is otherwise null. */
+  private byte[] content;
+
+  private long stamp = Program.FED;
+  private int rest = LEAST_REST;
+
+  /** Negative while the weight rests. */
+  private long callsPacked;
+
+  /** Returns {@link Program#FED}, or a number that stands for the present values of the weight. */
+  synchronized long stamp(INDArray weight, boolean isConstant) {
+    if (!Operands.isStored(weight)) {
+      return Program.FED;
+    }
+    JarositeBuffer buffer = JarositeBuffer.from(weight.data());
+    long versionNow = buffer.memory().version();
+    byte[] contentNow = null;
+    if (versionNow == Memory.UNTRACKED) {
+      long span = Layouts.span(weight.shapeInfoJava());
+      if (!isConstant || span > LARGEST_SETTING || hasReversedAxis(weight)) {
+        return Program.FED;
+      }
+      contentNow = new byte[(int) span * buffer.elementType().width()];
+      buffer
+          .memory()
+          .download(buffer.byteOffset(), ElementType.INT8, contentNow, 0, contentNow.length);
+    }
+    if (buffer.memory() != memory.get()
+        || versionNow != version
+        || !Arrays.equals(contentNow, content)) {
+      memory = new WeakReference<>(buffer.memory());
+      version = versionNow;
+      content = contentNow;
+      startOver();
+    }
+    return callsPacked++ < 0 ? Program.FED : stamp;
+  }
+
+  private void startOver() {
+    boolean isFirst = stamp == Program.FED;
+    stamp = STAMPS.incrementAndGet();
     if (isFirst) {
-      versions = new long[weights.size()];
-      weights.forEach(weight -> memories.add(new WeakReference<>(null)));
+      return;
     }
-    boolean hasChanged = false;
-    for (int i = 0; i < versions.length; i++) {
-      Memory memory = JarositeBuffer.from(weights.get(i).data()).memory();
-      long version = memory.version();
-      if (version == Memory.UNTRACKED) {
-        return CHANGING;
-      }
-      if (memory != memories.get(i).get() || version != versions[i]) {
-        memories.set(i, new WeakReference<>(memory));
-        versions[i] = version;
-        edition++;
-        hasChanged = true;
-      }
+    if (callsPacked > CALLS_TO_PAY_OFF) {
+      rest = LEAST_REST;
+    } else if (callsPacked > 0) {
+      rest = Math.min(2 * rest, LONGEST_REST);
     }
-    callsToWait = hasChanged && !isFirst ? CALLS_OF_REST : Math.max(0, callsToWait - 1);
-    return callsToWait > 0 ? CHANGING : edition;
+    callsPacked = -rest;
+  }
+
+  private static boolean hasReversedAxis(INDArray array) {
+    return Arrays.stream(array.stride()).anyMatch(stride -> stride < 0);
   }
 }
