@@ -17,6 +17,8 @@ pub use jarosite_base::{Bool, DType, Dim, Dims, Element, Error, Layout, Result, 
 pub use jarosite_base::{Float, Integer, Number};
 pub use jarosite_compiler as compiler;
 pub use jarosite_kernels::{self as cpu, Array, Output};
+pub use jarosite_models as models;
+pub use jarosite_onnx as onnx;
 pub use jarosite_ops::{Operand, Spec, Tensor, catalog as ops, op};
 pub use jarosite_samediff as samediff;
 pub use jarosite_tensorflow as graph;

@@ -258,11 +258,11 @@ fn items(kind: jint, mut words: &[i64]) -> Result<Vec<Item>> {
     Ok(items)
 }
 
-fn string(env: &mut JNIEnv, string: &JString) -> Result<String> {
+pub(super) fn string(env: &mut JNIEnv, string: &JString) -> Result<String> {
     Ok(env.get_string(string).map_err(refused)?.into())
 }
 
-fn numbers(env: &mut JNIEnv, array: &JIntArray) -> Result<Vec<usize>> {
+pub(super) fn numbers(env: &mut JNIEnv, array: &JIntArray) -> Result<Vec<usize>> {
     let mut numbers = vec![0; env.get_array_length(array).map_err(refused)? as usize];
     env.get_int_array_region(array, 0, &mut numbers)
         .map_err(refused)?;

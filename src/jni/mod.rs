@@ -9,6 +9,7 @@ mod frame;
 mod graphs;
 mod guard;
 mod handles;
+mod models;
 mod programs;
 mod runs;
 mod strings;

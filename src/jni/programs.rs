@@ -61,7 +61,7 @@ natives! {
     }
 }
 
-fn strings(env: &mut JNIEnv, array: &JObjectArray) -> Result<Vec<String>> {
+pub(super) fn strings(env: &mut JNIEnv, array: &JObjectArray) -> Result<Vec<String>> {
     let count = env.get_array_length(array).map_err(refused)?;
     // Reading a string leaves local references of its own behind.
     let read = |index| {

@@ -24,7 +24,15 @@ mod signature;
 
 mod model;
 
+mod draws;
+
+mod recent;
+
+pub mod served;
+
+pub use draws::Draws;
 pub use executor::Profile;
 pub use model::{Model, Passes, Run};
+pub use recent::Recent;
 pub use signature::Input;
 pub use store::Store;

@@ -216,6 +216,14 @@ impl Tensor {
         }
     }
 
+    /// As [`Tensor::array`], for a choice between two ways to the same result, which is no guess.
+    pub fn constant(&self) -> Option<&Array> {
+        match &self.value {
+            Value::Known(array) => Some(array),
+            Value::Abstract(..) => None,
+        }
+    }
+
     #[inline]
     pub fn array_mut(&mut self) -> Result<&mut Array> {
         match &mut self.value {

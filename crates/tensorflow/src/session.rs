@@ -6,16 +6,12 @@ use super::node::{Graph, Node};
 use super::request::Request;
 use super::translate::translate;
 use jarosite_base::{Result, ensure, invalid};
-use jarosite_compiler::{Input, Model, Passes, Profile, Run};
-use jarosite_kernels::Stream;
+use jarosite_compiler::{Draws, Input, Model, Passes, Profile, Recent, Run};
 use jarosite_ops::Tensor;
-use std::collections::{BTreeMap, VecDeque};
-use std::hash::{BuildHasher, DefaultHasher, Hash, Hasher, RandomState};
+use std::collections::BTreeMap;
 use std::iter::zip;
+use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard};
-
-/// So many requests are remembered.
-const MOST_ROUTES: usize = 32;
 
 /// What holds for a request whatever is fed.
 struct Route {
@@ -25,19 +21,13 @@ struct Route {
     /// The keys of the variables that it reaches, and of those that it may write.
     variables: Vec<String>,
     written: Vec<String>,
-    /// For a request with random ops: the seed that they ask for, or any.
-    seed: Option<u64>,
+    draws: Draws,
 }
 
 impl Route {
     fn new(graph: &Graph, request: &Request) -> Result<Self> {
         request.check(graph)?;
         let translated = translate(graph, request)?;
-        let seed = if translated.seeds.iter().all(|seed| *seed == [0, 0]) {
-            RandomState::new().hash_one(0)
-        } else {
-            hash(&translated.seeds)
-        };
         let fed = request.feeds.iter().map(|port| &graph.nodes[port.node]);
         Ok(Self {
             request: request.clone(),
@@ -45,7 +35,7 @@ impl Route {
             fed: fed.cloned().collect(),
             variables: translated.variables,
             written: translated.written,
-            seed: (!translated.seeds.is_empty()).then_some(seed),
+            draws: Draws::new(&translated.seeds, |seed| *seed != [0, 0]),
         })
     }
 
@@ -77,22 +67,15 @@ impl Route {
     }
 }
 
-fn hash(value: &impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    hasher.finish()
-}
-
 pub struct Session {
     graph: Arc<RwLock<Graph>>,
     passes: Passes,
-    /// The last used first.
-    routes: Mutex<VecDeque<Arc<Route>>>,
+    routes: Recent<Request, Route>,
     variables: Mutex<BTreeMap<String, Constant>>,
     /// Runs that write variables take turns, so that no update is lost.
     writing: Mutex<()>,
-    /// How many runs have drawn random numbers.
-    draws: Mutex<u64>,
+    /// How many runs have drawn random numbers, whatever their requests.
+    random_runs: AtomicU64,
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -108,10 +91,10 @@ impl Session {
         Self {
             graph,
             passes,
-            routes: Mutex::default(),
+            routes: Recent::default(),
             variables: Mutex::default(),
             writing: Mutex::default(),
-            draws: Mutex::default(),
+            random_runs: AtomicU64::new(0),
         }
     }
 
@@ -120,15 +103,8 @@ impl Session {
     }
 
     fn route(&self, request: &Request) -> Result<Arc<Route>> {
-        let mut routes = lock(&self.routes);
-        let found = routes.iter().position(|route| route.request == *request);
-        let route = match found.and_then(|position| routes.remove(position)) {
-            Some(route) => route,
-            None => Arc::new(Route::new(&self.graph(), request)?),
-        };
-        routes.push_front(route.clone());
-        routes.truncate(MOST_ROUTES);
-        Ok(route)
+        self.routes
+            .get(request, || Route::new(&self.graph(), request))
     }
 
     /// Gives `body` the inputs of a route's model: the feeds, and the variables as they are now.
@@ -158,15 +134,6 @@ impl Session {
         )
     }
 
-    fn next_stream(&self, seed: u64) -> Stream {
-        let mut draws = lock(&self.draws);
-        *draws += 1;
-        Stream {
-            root: hash(&(seed, *draws, 0)),
-            node: hash(&(seed, *draws, 1)),
-        }
-    }
-
     /// Returns the fetches, which may share memory with feeds. After an error no variable has changed.
     pub fn run(
         &self,
@@ -178,10 +145,7 @@ impl Session {
         let _turn = (!route.written.is_empty()).then(|| lock(&self.writing));
         let mut results = self.with_inputs(&route, feeds, |inputs| {
             let run = Run {
-                stream: route
-                    .seed
-                    .map(|seed| self.next_stream(seed))
-                    .unwrap_or_default(),
+                stream: route.draws.next(&self.random_runs),
                 profile,
                 passes: self.passes,
             };

@@ -7,10 +7,12 @@ use jarosite_base::layout::MAX_RANK;
 use jarosite_base::memory::{Reservation, list_of};
 use jarosite_base::{DType, Dim, Dims, Result, ensure, invalid};
 use jarosite_ops::Tensor;
-use jarosite_ops::catalog::shape::{joined, stacked, zeros};
+use jarosite_ops::catalog::shape::slice::{parts, split_v};
+use jarosite_ops::catalog::shape::{Setting, joined, stacked, zeros};
 use rpds::RedBlackTreeMap;
 use std::cell::RefCell;
 use std::fmt;
+use std::ops::Range;
 use std::rc::Rc;
 
 /// A longer list is refused before it is made.
@@ -47,6 +49,24 @@ pub enum ListOp {
     PutRows,
     /// Takes a list and the index of an item that is set, of any type.
     Item,
+    /// As `Item`, where a tensor in place of the list stands for every item.
+    ItemOrSelf,
+    /// Takes a list, an index and an item, and moves up the items from that index on.
+    Insert,
+    /// Takes a list and an index, and moves down the items after it.
+    Erase,
+    /// Takes a list and a shape. As `Stack`, for items of any type: this one serves if there is none.
+    Pile(DType),
+    /// Takes a list, and joins its items along an axis of theirs or a new one.
+    Join {
+        axis: i64,
+        is_new: bool,
+    },
+    /// Takes a tensor, and perhaps one size for all parts or one for each.
+    Split {
+        axis: i64,
+        keeps_axis: bool,
+    },
     /// Takes a list, and stacks those items that are set, or else joins them along axis 0.
     Collect {
         stacks: bool,
@@ -73,6 +93,25 @@ fn element_shape(shape: &Datum) -> Result<Option<Dims>> {
     Ok(Some(sizes.iter().map(dim).collect()))
 }
 
+fn parts_of(
+    x: &Tensor,
+    sizes: Option<&Tensor>,
+    axis: i64,
+    keeps_axis: bool,
+) -> Result<Vec<Tensor>> {
+    let size = x.dim(axis)?.get()?;
+    let each = match sizes {
+        Some(sizes) if sizes.rank() > 0 => return split_v(x, sizes, Setting(axis)),
+        Some(each) => Dim::checked(each.item("the size of a part")?)?.get()?,
+        None if keeps_axis => 1,
+        None => return parts(size, |position| x.at(axis, position)),
+    };
+    ensure!(each > 0, "wanted parts of size 1 or more, got 0");
+    parts(size.div_ceil(each), |part| {
+        x.narrowed(axis, part * each, each.min(size - part * each))
+    })
+}
+
 impl List {
     fn unset(len: usize, element: &Datum) -> Result<Self> {
         ensure!(
@@ -95,6 +134,25 @@ impl List {
             list.items.insert_mut(row, all.at(0, row)?);
         }
         Ok(list)
+    }
+
+    fn of(items: Vec<Tensor>) -> Result<Self> {
+        let mut list = Self::unset(items.len(), &Datum::Tensor(zeros(DType::I32, [])?))?;
+        list.make_room(list.len)?;
+        list.items = items.into_iter().enumerate().collect();
+        Ok(list)
+    }
+
+    /// For a list whose items are all set.
+    fn spliced(&self, removed: Range<usize>, added: Option<&Tensor>) -> Result<Self> {
+        let mut items = list_of(self.len, |position| self.set_item(position))?;
+        let (index, len) = (removed.start as i64, self.len);
+        ensure!(
+            removed.end <= len,
+            "wanted an index into a list of {len}, got {index}"
+        );
+        items.splice(removed, added.cloned());
+        Self::of(items)
     }
 
     fn make_room(&self, items: usize) -> Result<()> {
@@ -181,13 +239,13 @@ impl List {
         self.items.get(&position).cloned().ok_or_else(unset)
     }
 
-    fn collected(&self, stacks: bool) -> Result<Tensor> {
+    fn collected(&self, axis: i64, stacks: bool) -> Result<Tensor> {
         ensure!(!self.items.is_empty(), "wanted items, got an empty list");
         let _room = Reservation::new(self.items.size(), 3 * size_of::<Tensor>())?;
         let items: Vec<_> = self.items.values().cloned().collect();
         match stacks {
-            true => stacked(&items, 0),
-            false => joined(&items, 0),
+            true => stacked(&items, axis),
+            false => joined(&items, axis),
         }
     }
 
@@ -221,7 +279,29 @@ impl ListOp {
             Self::Put => made(list()?.put(&inputs[1], &inputs[2])),
             Self::PutRows => made(list()?.with_rows(inputs[1].tensor()?)),
             Self::Item => read(list()?.set_item(list()?.position(&inputs[1])?)),
-            Self::Collect { stacks } => read(list()?.collected(stacks)),
+            Self::Collect { stacks } => read(list()?.collected(0, stacks)),
+            Self::Join { axis, is_new } => read(list()?.collected(axis, is_new)),
+            Self::Pile(dtype) if list()?.len == 0 => read(list()?.stacked(dtype, &inputs[1])),
+            Self::Pile(_) => read(list()?.collected(0, true)),
+            Self::ItemOrSelf if inputs[0].tensor().is_ok() => Ok(vec![inputs[0].clone()]),
+            Self::ItemOrSelf => Self::Item.run(inputs),
+            Self::Insert => {
+                let position = number("the index")?;
+                made(list()?.spliced(position..position, Some(inputs[2].tensor()?)))
+            }
+            Self::Erase => {
+                let position = list()?.position(&inputs[1])?;
+                made(list()?.spliced(position..position + 1, None))
+            }
+            Self::Split { axis, keeps_axis } => {
+                let sizes = inputs.get(1).map(Datum::tensor).transpose()?;
+                made(List::of(parts_of(
+                    inputs[0].tensor()?,
+                    sizes,
+                    axis,
+                    keeps_axis,
+                )?))
+            }
             Self::Pop(dtype) => {
                 let rest = list()?.without_last()?;
                 let last = list()?.item(rest.len, dtype, &inputs[1])?;
@@ -234,15 +314,17 @@ impl ListOp {
 impl fmt::Display for ListOp {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(match self {
-            Self::Reserve | Self::Empty | Self::FromTensor => "make_list",
-            Self::Get(_) | Self::Item => "get_item",
+            Self::Reserve | Self::Empty | Self::FromTensor | Self::Split { .. } => "make_list",
+            Self::Get(_) | Self::Item | Self::ItemOrSelf => "get_item",
+            Self::Insert => "insert_item",
+            Self::Erase => "erase_item",
             Self::Set { .. } | Self::Put => "set_item",
             Self::PutRows => "set_items",
             Self::Push => "push_item",
             Self::Pop(_) => "pop_item",
             Self::Length => "list_length",
-            Self::Stack(_) | Self::Collect { stacks: true } => "stack_list",
-            Self::Collect { .. } => "join_list",
+            Self::Stack(_) | Self::Pile(_) | Self::Collect { stacks: true } => "stack_list",
+            Self::Collect { .. } | Self::Join { .. } => "join_list",
         })
     }
 }

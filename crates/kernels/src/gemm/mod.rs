@@ -6,6 +6,7 @@
 //! `benches/gemm.rs` compares this with faer.
 #![allow(unsafe_code)]
 
+pub mod bytes;
 mod matrix;
 mod micro;
 mod packed;

@@ -1,9 +1,10 @@
 //! Elementwise ops, reductions and linear algebra.
 
-use super::{Call, Catalog, einsum};
+use super::{Call, Catalog};
 use jarosite_base::{Dim, Result};
 use jarosite_ops::Tensor;
 use jarosite_ops::catalog::check::{natural_exponent, nonzero_divisor};
+use jarosite_ops::catalog::linear::einsum;
 use jarosite_ops::catalog::reduce::Over;
 use jarosite_ops::catalog::shape::join::mergeadd;
 

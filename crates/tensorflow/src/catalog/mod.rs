@@ -2,7 +2,6 @@
 //! one and [`Call::forward`] for the other.
 
 mod array;
-mod einsum;
 mod math;
 mod network;
 mod state;

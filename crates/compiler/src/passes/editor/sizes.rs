@@ -10,7 +10,7 @@ use std::iter::zip;
 use std::sync::Arc;
 
 fn may_hold_sizes(x: &Tensor) -> bool {
-    matches!(x.dtype(), DType::I32 | DType::I64)
+    matches!(x.dtype(), DType::I32 | DType::I64 | DType::Bool)
         && x.count()
             .known()
             .is_some_and(|count| count <= LARGEST_SETTING)
@@ -58,14 +58,28 @@ impl Editor<'_> {
                 .is_ok_and(|all| all.iter().all(|y| *y > 0))
         };
         let sizes: Vec<Dim> = match call.op.name {
+            "to" if result.dtype() == DType::Bool => return None,
+            "pick" if facts[2].symbolic_words().is_some() => return None,
+            // No size is negative, which is what exporters ask before they expand.
+            "equals" => {
+                let [left, right] =
+                    [0, 1].map(|side| words[side].broadcast(result.dims())?.values::<i64>());
+                let is_equal = |(&left, &right): (&i64, &i64)| {
+                    let is_open = |word: i64| Dim::checked(word).is_ok_and(Dim::is_symbol);
+                    let are_sizes = Dim::checked(left).is_ok() && Dim::checked(right).is_ok();
+                    (left == right || !are_sizes || !(is_open(left) || is_open(right)))
+                        .then_some((left == right).into())
+                };
+                return zip(&*left.ok()?, &*right.ok()?).map(is_equal).collect();
+            }
             "to" => return Some(words[0].values().ok()?.to_vec()),
             "take" if facts[1].symbolic_words().is_some() => return None,
-            "take" | "reshaped" | "sliced" | "joined" | "broadcast" | "reversed_along" => {
+            "take" | "pick" | "reshaped" | "sliced" | "joined" | "broadcast" | "reversed_along" => {
                 return Some(call.run(&words).ok()?[0].values().ok()?.to_vec());
             }
             "add" => pairwise(|left, right| left + right)?,
             "multiply" => pairwise(|left, right| left * right)?,
-            "floordiv" if is_divisor(&facts[1]) => pairwise(|left, right| left / right)?,
+            "floordiv" | "divide" if is_divisor(&facts[1]) => pairwise(|left, right| left / right)?,
             "reduce_prod" if result.count().is(1) => {
                 vec![Dim::product(&sizes_in(&words[0], words[0].dims())?)]
             }

@@ -3,5 +3,5 @@
 mod boxes;
 mod color;
 mod crop;
-mod resample;
+pub mod resample;
 mod resize;

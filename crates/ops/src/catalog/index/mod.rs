@@ -3,7 +3,7 @@
 mod count;
 mod distinct;
 mod partition;
-mod ranking;
+pub mod ranking;
 pub mod scatter;
 mod segment;
 mod select;

@@ -7,7 +7,7 @@ use jarosite_kernels::sort;
 /// The positions of the `count` largest or smallest elements of each lane, the most extreme first.
 /// Equal values keep their order.
 #[op(internal, primitive)]
-fn extreme_positions(x: &Tensor, count: usize, largest: bool) -> Result<Tensor> {
+pub fn extreme_positions(x: &Tensor, count: usize, largest: bool) -> Result<Tensor> {
     let lane = x.dim(-1)?;
     ensure!(
         count > 0 && lane.known().is_none_or(|lane| count <= lane),

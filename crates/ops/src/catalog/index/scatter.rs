@@ -8,7 +8,7 @@ use crate::op::{callers_output, is_dry_run};
 
 /// The position in c order, within `dims`, of each row of coordinates.
 #[op(internal, grad = [])]
-fn raveled(coordinates: &Tensor, dims: &[Dim]) -> Result<Tensor> {
+pub fn raveled(coordinates: &Tensor, dims: &[Dim]) -> Result<Tensor> {
     let (rows, depth) = (
         &coordinates.dims()[..coordinates.axis(-1)?],
         coordinates.dim(-1)?,

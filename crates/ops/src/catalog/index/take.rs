@@ -101,7 +101,7 @@ pub enum Combine {
 choice!(Combine: Replace, Add, Subtract, Multiply, Divide, Max, Min, SubtractFrom, DivideInto);
 
 impl Combine {
-    fn apply<T: Number>(self, values: &mut [T], updates: &[T]) {
+    pub(crate) fn apply<T: Number>(self, values: &mut [T], updates: &[T]) {
         fn each<T: Copy>(values: &mut [T], updates: &[T], combine: impl Fn(T, T) -> T) {
             zip(values, updates).for_each(|(value, update)| *value = combine(*value, *update));
         }

@@ -2,7 +2,9 @@
 
 mod batch;
 mod decomposition;
-mod diagonal;
+pub mod diagonal;
+pub mod einsum;
 mod matrix;
 pub mod product;
+pub mod quantized;
 mod solve;

@@ -5,7 +5,7 @@ use crate::catalog::prelude::*;
 impl Tensor {
     /// Puts `value`, a scalar, before and after the positions of an axis.
     pub fn padded(&self, axis: i64, [before, after]: [Dim; 2], value: &Tensor) -> Result<Tensor> {
-        if before == 0 && after == 0 {
+        if before.is(0) && after.is(0) {
             return Ok(self.clone());
         }
         let (value, index) = (value.to(self.dtype())?.reshaped(&[])?, self.axis(axis)?);

@@ -66,7 +66,7 @@ fn slice_bp(x: &Tensor, inputs: &[Tensor], ints: &[i64]) -> Result<Tensor> {
 }
 
 /// Python's `begin:end:step` on an axis.
-fn ranged(x: &Tensor, axis: i64, [begin, end]: [Option<i64>; 2], step: i64) -> Result<Tensor> {
+pub fn ranged(x: &Tensor, axis: i64, [begin, end]: [Option<i64>; 2], step: i64) -> Result<Tensor> {
     ensure!(step != 0, "wanted a stride other than 0, got 0");
     if begin.unwrap_or(0) == 0 && end.is_none() && step == 1 {
         return Ok(x.clone());

@@ -3,7 +3,7 @@
 mod arguments;
 mod convolution;
 pub mod convolve;
-mod patches;
+pub mod patches;
 pub mod pooling;
 mod upsampling;
 

@@ -61,6 +61,24 @@ public final class GraphCalls {
     return adopt(reply, fetches.length / 2);
   }
 
+  /** Runs a model on a value for each place in {@code inputs}. */
+  public static Results modelRun(
+      long model, List<DenseArray> values, int[] inputs, int[] outputs, boolean profile) {
+    long[] reply =
+        frameOf(values)
+            .passTo(
+                (frame, words) ->
+                    NativeOps.modelRun(model, frame, words, inputs, outputs, profile));
+    return adopt(reply, outputs.length);
+  }
+
+  /** Returns, a line for each node, what {@link #modelRun} would run. */
+  public static String modelListing(
+      long model, List<DenseArray> values, int[] inputs, int[] outputs) {
+    return frameOf(values)
+        .passTo((frame, words) -> NativeOps.modelListing(model, frame, words, inputs, outputs));
+  }
+
   private static Call frameOf(List<DenseArray> values) {
     Call call = Call.beginInputs();
     values.forEach(value -> value.addTo(call));

@@ -174,6 +174,25 @@ public final class NativeOps {
       int[] targets,
       boolean profile);
 
+  /** Returns the handle of the model in a file or a folder. The names are for a frozen GraphDef. */
+  public static native long modelLoad(String path, String[] inputs, String[] outputs);
+
+  /** As {@link #modelLoad}, for the bytes of a file. */
+  public static native long modelRead(byte[] bytes, String[] inputs, String[] outputs);
+
+  /** Returns the fields of each input, or else of each output, end to end. */
+  public static native String[] modelEnds(long model, boolean inputs);
+
+  /** Returns the op and the name of a node that a profile names. */
+  public static native String[] modelNode(long model, int origin);
+
+  /** Runs a model on the inputs of a call frame, one for each place in {@code inputs}. */
+  static native long[] modelRun(
+      long model, long frame, int words, int[] inputs, int[] outputs, boolean profile);
+
+  /** Returns, a line for each node, what {@link #modelRun} would run. */
+  static native String modelListing(long model, long frame, int words, int[] inputs, int[] outputs);
+
   /** Returns the handle of a store of packed weights. */
   static native long storeNew();
 

@@ -1,8 +1,6 @@
-//! Einstein's summation of one or two operands, as views and one product.
+//! Einstein's summation, as views and a product for each operand after the first.
 
-use jarosite_base::{Dim, Dims, Result, bail, ensure};
-use jarosite_ops::Tensor;
-use jarosite_ops::catalog::reduce::Over;
+use crate::catalog::prelude::*;
 
 /// A letter's code; or, for an axis under `...`, minus its place from the last of those.
 type Label = i64;
@@ -37,15 +35,25 @@ impl Operand {
             "wanted a label for each axis of shape {:?}, got `{term}`",
             tensor.dims()
         );
-        let is_repeated = (1..labels.len()).any(|axis| labels[..axis].contains(&labels[axis]));
-        ensure!(
-            !is_repeated,
-            "wanted each label once in a term, got `{term}`"
-        );
-        Ok(Self {
-            tensor: tensor.clone(),
-            labels,
-        })
+        let (mut tensor, mut labels) = (tensor.clone(), labels);
+        // A label that comes twice takes a diagonal, which becomes the last axis.
+        while let Some(second) =
+            (1..labels.len()).find(|&axis| labels[..axis].contains(&labels[axis]))
+        {
+            let label = labels.remove(second);
+            let first = labels
+                .iter()
+                .position(|own| *own == label)
+                .expect("it comes twice");
+            labels[first..].rotate_left(1);
+            let square = tensor.moved(second as i64, -1)?.moved(first as i64, -1)?;
+            ensure!(
+                square.dim(-1)?.agrees(square.dim(-2)?),
+                "wanted one size for each label of `{term}`"
+            );
+            tensor = square.matrix_diag_part()?;
+        }
+        Ok(Self { tensor, labels })
     }
 
     /// Sums over the axes whose labels are not needed.
@@ -116,31 +124,33 @@ impl Operand {
     }
 }
 
+/// Without `->`, the result has the unnamed axes and then, in order, the letters that come once.
 pub fn contract(equation: &str, inputs: &[Tensor]) -> Result<Tensor> {
-    let Some((terms, result)) = equation.split_once("->") else {
-        bail!("wanted an equation with `->`, got `{equation}`")
-    };
-    let terms: Vec<_> = terms.split(',').collect();
+    let equation = equation.replace(' ', "");
+    let (terms, named) = equation
+        .split_once("->")
+        .map_or((&*equation, None), |(terms, named)| (terms, Some(named)));
     ensure!(
-        terms.len() == inputs.len() && terms.len() <= 2,
-        "wanted a term for each of 1 or 2 inputs, got `{equation}` for {}",
+        terms.split(',').count() == inputs.len(),
+        "wanted a term for each input, got `{equation}` for {}",
         inputs.len()
     );
-    let mut operands = terms
-        .iter()
-        .zip(inputs)
-        .map(|(term, input)| Operand::new(term, input))
-        .collect::<Result<Vec<_>>>()?;
+    let operands = zip(terms.split(','), inputs).map(|(term, input)| Operand::new(term, input));
+    let mut operands = operands.collect::<Result<Vec<_>>>()?;
     let unnamed = operands
         .iter()
-        .map(|operand| operand.labels.iter().filter(|label| **label < 0).count())
-        .max();
-    let result = labels(result, unnamed.unwrap_or(0));
-    let first = operands.remove(0);
-    let whole = match operands.pop() {
-        Some(second) => first.times(second, &result)?,
-        None => first.keeping(|label| result.contains(label))?,
-    };
+        .map(|operand| operand.labels.iter().filter(|label| **label < 0).count());
+    let unnamed = unnamed.max().unwrap_or(0);
+    let is_single = |letter: &char| terms.matches(*letter).count() == 1;
+    let singles: String = ('A'..='z').filter(is_single).collect();
+    let result = labels(named.unwrap_or(&format!("...{singles}")), unnamed);
+    let mut whole = operands.remove(0);
+    while !operands.is_empty() {
+        let next = operands.remove(0);
+        let later = operands.iter().flat_map(|operand| &operand.labels);
+        whole = whole.times(next, &Vec::from_iter(later.chain(&result).copied()))?;
+    }
+    let whole = whole.keeping(|label| result.contains(label))?;
     ensure!(
         whole.labels.len() == result.len(),
         "wanted a result whose labels come once each from the inputs, got `{equation}`"
