@@ -50,8 +50,8 @@ pub fn declare(ops: &mut Catalog) {
     ops.one("LpNormalization", "1 axis p", |x| {
         let over = Over::axis(x.int("axis", -1)?).keep();
         match x.int("p", 2)? {
-            1 => x[0].divide_no_nan(x[0].norm1(over)),
-            2 => x[0].divide_no_nan(x[0].norm2(over)),
+            1 => x[0].div(x[0].norm1(over)),
+            2 => x[0].div(x[0].norm2(over)),
             other => bail!("wanted a norm of power 1 or 2, got {other}"),
         }
     });
