@@ -19,10 +19,17 @@ class Platform(val target: String, val file: String, val glibc: String = "")
 val releasePlatforms = mapOf(
     "linux-x86_64" to Platform("x86_64-unknown-linux-gnu", "libjarosite.so", ".2.17"),
     "linux-arm64" to Platform("aarch64-unknown-linux-gnu", "libjarosite.so", ".2.17"),
+    "linux-musl-x86_64" to Platform("x86_64-unknown-linux-musl", "libjarosite.so"),
+    "linux-musl-arm64" to Platform("aarch64-unknown-linux-musl", "libjarosite.so"),
     "macosx-x86_64" to Platform("x86_64-apple-darwin", "libjarosite.dylib"),
     "macosx-arm64" to Platform("aarch64-apple-darwin", "libjarosite.dylib"),
     "windows-x86_64" to Platform("x86_64-pc-windows-gnu", "jarosite.dll"),
 )
+
+// As the loader does, this asks what the JVM itself runs on.
+val maps = File("/proc/self/maps")
+val isMusl = maps.exists() && "/ld-musl-" in maps.readText()
+val host = (rootProject.extra["platform"] as String).replace("-", if (isMusl) "-musl-" else "-")
 
 val libraryName = System.mapLibraryName("jarosite")
 val releaseOptions = listOf("--release", "--locked", "--target-dir", "target")
@@ -75,7 +82,7 @@ tasks.processResources {
     }
     if (platforms.isEmpty()) {
         from(prebuilt ?: cargoBuild) {
-            into("dev/jarosite/native/${rootProject.extra["platform"]}")
+            into("dev/jarosite/native/$host")
             rename { libraryName }
         }
     }
@@ -87,7 +94,7 @@ tasks.test {
     val docs = rootDir.resolve("docs")
     inputs.file(docs.resolve("graphs.md"))
     systemProperty("jarosite.docs", docs)
-    systemProperty("jarosite.test.platform", rootProject.extra["platform"] as String)
+    systemProperty("jarosite.test.platform", host)
     // NumPy is the oracle of the .npy tests.
     dependsOn(":pythonTools")
     systemProperty("jarosite.python", python)

@@ -1,15 +1,21 @@
 package dev.jarosite.internal;
 
 import java.io.File;
+import java.io.FileInputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.net.URL;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 
-/** Finds and loads the native library: the file that a property names, or else the jar's copy. */
+/**
+ * Finds and loads the native library: the file that a property names, or else the jar's copy, or
+ * else one that is installed on {@code java.library.path}.
+ */
 final class Loader {
   /** The version that the library must report. */
   static final String VERSION = "0.1.0";
@@ -33,7 +39,11 @@ final class Loader {
   static void load() {
     Loader loader = new Loader();
     String named = System.getProperty(LIBRARY_PROPERTY);
-    if (!(named == null ? loader.loadFromJar() : loader.loadNamed(Path.of(named)))) {
+    boolean isLoaded =
+        named == null
+            ? loader.loadFromJar() || loader.loadInstalled()
+            : loader.loadNamed(Path.of(named));
+    if (!isLoaded) {
       throw new UnsatisfiedLinkError(
           String.format(
               "Jarosite could not load its native library. Tried:%n  %s%n"
@@ -50,7 +60,7 @@ final class Loader {
   }
 
   /** Returns the resource folder's name for a system, such as {@code linux-x86_64}. */
-  static String platform(String osName, String osArch) {
+  static String platform(String osName, String osArch, boolean isMusl) {
     String os = osName.toLowerCase(Locale.ROOT).replace(" ", "");
     if (os.startsWith("mac")) {
       os = "macosx";
@@ -58,7 +68,17 @@ final class Loader {
       os = "windows";
     }
     String arch = osArch.toLowerCase(Locale.ROOT);
-    return os + "-" + arch.replace("amd64", "x86_64").replace("aarch64", "arm64");
+    arch = arch.replace("amd64", "x86_64").replace("aarch64", "arm64");
+    return os + (isMusl ? "-musl-" : "-") + arch;
+  }
+
+  /** Asks what this process runs on, since a system may have both C libraries. */
+  private static boolean runsOnMusl() {
+    try (InputStream maps = new FileInputStream("/proc/self/maps")) {
+      return new String(maps.readAllBytes(), StandardCharsets.ISO_8859_1).contains("/ld-musl-");
+    } catch (IOException | SecurityException e) {
+      return false;
+    }
   }
 
   private static String libraryVersion() {
@@ -89,7 +109,8 @@ final class Loader {
   }
 
   private boolean loadFromJar() {
-    String platform = platform(System.getProperty("os.name"), System.getProperty("os.arch"));
+    String platform =
+        platform(System.getProperty("os.name"), System.getProperty("os.arch"), runsOnMusl());
     String resource = "/dev/jarosite/native/" + platform + "/" + fileName;
     URL packed = Loader.class.getResource(resource);
     try {
@@ -106,12 +127,58 @@ final class Loader {
     }
   }
 
+  /** This serves a container in which no folder can be both written and run from. */
+  private boolean loadInstalled() {
+    try {
+      System.loadLibrary("jarosite");
+      return true;
+    } catch (UnsatisfiedLinkError | SecurityException e) {
+      return failed("java.library.path", e);
+    }
+  }
+
   private boolean loadCopy(LibraryFile library) {
     String chosen = System.getProperty(CACHE_PROPERTY);
-    for (Path folder : chosen == null ? usualFolders() : List.of(Path.of(chosen))) {
+    if (chosen != null) {
+      List<Path> folder = List.of(Path.of(chosen));
+      return loadCached(library, folder, false) || loadUnnamed(library, folder);
+    }
+    List<Path> caches = new ArrayList<>();
+    List<Path> open = temporaryFolders();
+    for (Path temporary : open) {
+      caches.add(ownFolderIn(temporary));
+    }
+    // A user with no account entry, as in many containers, has the home "?".
+    if (HOME_FOLDER.isAbsolute()) {
+      caches.add(0, HOME_FOLDER.toPath());
+      open.add(HOME_FOLDER.toPath());
+    }
+    return loadCached(library, caches, true) || loadUnnamed(library, open);
+  }
+
+  private boolean loadUnnamed(LibraryFile library, List<Path> folders) {
+    for (Path folder : UnnamedCopy.isPossible() ? folders : List.<Path>of()) {
+      try {
+        UnnamedCopy.load(folder, library);
+      } catch (IOException | UnsatisfiedLinkError | SecurityException e) {
+        failed("an unnamed file in " + folder, e);
+        continue;
+      }
+      try {
+        shareWithJavaCpp(PrivateFolder.create(ownFolderIn(folder)));
+      } catch (IOException | SecurityException e) {
+        // JavaCPP has folders of its own to try.
+      }
+      return true;
+    }
+    return false;
+  }
+
+  private boolean loadCached(LibraryFile library, List<Path> folders, boolean checksParents) {
+    for (Path folder : folders) {
       try {
         PrivateFolder cache = PrivateFolder.create(folder);
-        if (chosen == null) {
+        if (checksParents) {
           cache.checkParents();
         }
         loadFirstFreeCopy(new LibraryCache(cache, fileName, library));
@@ -150,19 +217,19 @@ final class Loader {
     }
   }
 
-  private static List<Path> usualFolders() {
-    String name = "jarosite-" + System.getProperty("user.name").replaceAll("[^\\w.-]", "_");
+  private static List<Path> temporaryFolders() {
     List<Path> folders = new ArrayList<>();
-    // A user with no account entry, as in many containers, has the home "?".
-    if (HOME_FOLDER.isAbsolute()) {
-      folders.add(HOME_FOLDER.toPath());
-    }
-    folders.add(Path.of(System.getProperty("java.io.tmpdir"), name));
+    folders.add(Path.of(System.getProperty("java.io.tmpdir")));
     // Hardened systems often forbid programs in one temporary folder and not in the other.
     if (Files.isDirectory(LASTING_TEMPORARY_FOLDER)) {
-      folders.add(LASTING_TEMPORARY_FOLDER.resolve(name));
+      folders.add(LASTING_TEMPORARY_FOLDER);
     }
     return folders;
+  }
+
+  private static Path ownFolderIn(Path shared) {
+    return shared.resolve(
+        "jarosite-" + System.getProperty("user.name").replaceAll("[^\\w.-]", "_"));
   }
 
   private static boolean isTakenByAnotherClassLoader(UnsatisfiedLinkError e) {

@@ -9,6 +9,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.io.File;
 import java.io.IOException;
+import java.io.InputStream;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Files;
@@ -19,6 +20,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.DisabledOnOs;
+import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -30,9 +32,10 @@ class LoaderTest {
 
   @Test
   void namesPlatformsAsTheBuildDoes() {
-    assertEquals("linux-x86_64", Loader.platform("Linux", "amd64"));
-    assertEquals("macosx-arm64", Loader.platform("Mac OS X", "aarch64"));
-    assertEquals("windows-x86_64", Loader.platform("Windows 11", "amd64"));
+    assertEquals("linux-x86_64", Loader.platform("Linux", "amd64", false));
+    assertEquals("linux-musl-arm64", Loader.platform("Linux", "aarch64", true));
+    assertEquals("macosx-arm64", Loader.platform("Mac OS X", "aarch64", false));
+    assertEquals("windows-x86_64", Loader.platform("Windows 11", "amd64", false));
   }
 
   @Test
@@ -106,6 +109,30 @@ class LoaderTest {
     assertTrue(outputOf(start(cache)).contains(folder.toRealPath().resolve("javacpp") + " "));
     assertTrue(outputOf(start(cache, "-D" + JAVACPP_CACHE + "=mine")).contains("mine "));
     assertTrue(outputOf(start("-Duser.home=" + folder)).contains("null "));
+  }
+
+  @Test
+  @EnabledOnOs(OS.LINUX)
+  void loadsFromAFolderThatOthersCanWriteAndLeavesNoFile() throws Exception {
+    openToAll(folder);
+    String output = outputOf(start("-Djarosite.cache=" + folder));
+    assertTrue(output.endsWith(" " + Loader.VERSION), output);
+    try (Stream<Path> files = Files.walk(folder)) {
+      assertEquals(0, files.filter(Files::isRegularFile).count());
+    }
+  }
+
+  @Test
+  void anInstalledLibraryServesWhereNoFolderDoes() throws Exception {
+    String name = System.mapLibraryName("jarosite");
+    String platform = System.getProperty("jarosite.test.platform");
+    try (InputStream packed =
+        Loader.class.getResourceAsStream("/dev/jarosite/native/" + platform + "/" + name)) {
+      Files.copy(packed, folder.resolve(name));
+    }
+    Path file = Files.createFile(folder.resolve("no-folder"));
+    String output = outputOf(start("-Djarosite.cache=" + file, "-Djava.library.path=" + folder));
+    assertTrue(output.endsWith(" " + Loader.VERSION), output);
   }
 
   @Test
