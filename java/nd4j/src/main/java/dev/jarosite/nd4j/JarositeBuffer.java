@@ -359,10 +359,12 @@ public final class JarositeBuffer extends BaseDataBuffer {
   public void read(DataInputStream in, AllocationMode savedMode, long count, DataType savedType) {
     try {
       if (memory == null || savedType != type || count != length) {
-        adopt(savedType, BigEndian.allocateClaimed(bytes(savedType, count), in), count);
+        int width = ElementTypes.of(savedType).width();
+        adopt(savedType, BigEndian.readClaimed(bytes(savedType, count), width, in), count);
+      } else {
+        strings = 0;
+        BigEndian.read(memory, byteOffset(), byteLength(), element.width(), in);
       }
-      strings = 0;
-      BigEndian.read(memory, byteOffset(), byteLength(), element.width(), in);
     } catch (IOException e) {
       throw new UncheckedIOException(
           "could not read " + count + " elements of type " + savedType + ": " + e.getMessage(), e);

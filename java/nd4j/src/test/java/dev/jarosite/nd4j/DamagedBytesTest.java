@@ -4,8 +4,12 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.jarosite.internal.Memory;
 import dev.jarosite.testing.Panics;
+import java.io.ByteArrayInputStream;
+import java.io.DataInputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -15,6 +19,7 @@ import java.util.Random;
 import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 import org.nd4j.linalg.api.buffer.DataBuffer;
+import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.buffer.DataTypeEx;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.factory.Nd4j;
@@ -50,6 +55,32 @@ class DamagedBytesTest {
         assertTrue(message.contains("cut or damaged"), message);
       }
     }
+  }
+
+  @Test
+  void aClaimIsNotAllocatedBeforeItsDataArrives() throws IOException {
+    byte[] bytes = Nd4j.toByteArray(ARRAY);
+    String mode = DataBuffer.AllocationMode.MIXED_DATA_TYPES.name();
+    int header = new String(bytes, StandardCharsets.ISO_8859_1).lastIndexOf(mode);
+    ByteBuffer.wrap(bytes).putLong(header + mode.length(), 1L << 28);
+    long before = Memory.allocatedBytes();
+    long[] most = {0};
+    InputStream watched =
+        new ByteArrayInputStream(bytes) {
+          @Override
+          public synchronized int read(byte[] to, int offset, int length) {
+            most[0] = Math.max(most[0], Memory.allocatedBytes() - before);
+            return super.read(to, offset, length);
+          }
+        };
+    assertThrows(UncheckedIOException.class, () -> Nd4j.read(new DataInputStream(watched)));
+    assertTrue(most[0] < 17 << 20, most[0] + " bytes");
+  }
+
+  @Test
+  void aLargeArrayArrivesWhole() throws IOException {
+    INDArray large = Nd4j.rand(DataType.DOUBLE, 1501, 1499);
+    assertEquals(large, Nd4j.fromByteArray(Nd4j.toByteArray(large)));
   }
 
   @Test

@@ -3,13 +3,18 @@ package dev.jarosite.nd4j;
 import static dev.jarosite.testing.Refusals.assertRefused;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
+import com.google.flatbuffers.FlatBufferBuilder;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.function.Function;
+import org.apache.commons.lang3.SerializationUtils;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.nd4j.graph.FlatArray;
 import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.memory.MemoryWorkspace;
 import org.nd4j.linalg.api.memory.conf.WorkspaceConfiguration;
@@ -33,6 +38,11 @@ class RacingCloseTest {
           x -> x.data().asNioFloat().get(SIDE * SIDE - 1),
           x -> BinarySerde.toArray(BinarySerde.toByteBuffer(x)).minNumber(),
           x -> Nd4j.createNpyFromByteArray(Nd4j.toNpyByteArray(x)).minNumber(),
+          x -> Nd4j.fromByteArray(written(x)).minNumber(),
+          x -> SerializationUtils.clone(x).minNumber(),
+          x -> Nd4j.createFromFlatArray(flat(x)).minNumber(),
+          x -> Nd4j.getCompressor().decompress(compressed(x, "GZIP")).minNumber(),
+          x -> Nd4j.getCompressor().decompress(compressed(x, "NOOP")).minNumber(),
           x -> Nd4j.concat(0, x, x).minNumber());
 
   @Test
@@ -76,6 +86,24 @@ class RacingCloseTest {
         assertRefused(IllegalStateException.class, () -> taker.apply(x));
       }
     }
+  }
+
+  private static byte[] written(INDArray x) {
+    try {
+      return Nd4j.toByteArray(x);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private static FlatArray flat(INDArray x) {
+    FlatBufferBuilder builder = new FlatBufferBuilder();
+    builder.finish(x.toFlatArray(builder));
+    return FlatArray.getRootAsFlatArray(builder.dataBuffer());
+  }
+
+  private static INDArray compressed(INDArray x, String algorithm) {
+    return Nd4j.getCompressor().compress(x, algorithm);
   }
 
   private static void race(INDArray x, Function<INDArray, Number> reader, Runnable free)

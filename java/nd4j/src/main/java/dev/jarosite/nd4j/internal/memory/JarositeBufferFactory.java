@@ -43,15 +43,12 @@ public final class JarositeBufferFactory extends BuffersFromValues {
 
   @Override
   public DataBuffer create(DataType type, long length, boolean zeroed, MemoryWorkspace workspace) {
-    try {
-      return JarositeBuffer.allocate(type, length, zeroed, workspace);
-    } catch (OutOfMemoryError e) {
-      if (!Callers.includeStreamReader()) {
-        throw e;
-      }
-      // The length may be damaged. The buffer grows when it reads, and can then tell.
+    if (JarositeBuffer.bytes(type, length) > BigEndian.TRUSTED_BYTES
+        && Callers.includeStreamReader()) {
+      // The length may be damaged. The buffer grows as it reads, and can then tell.
       return JarositeBuffer.allocate(type, 0, zeroed, null);
     }
+    return JarositeBuffer.allocate(type, length, zeroed, workspace);
   }
 
   @Override
