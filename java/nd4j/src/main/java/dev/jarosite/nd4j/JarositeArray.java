@@ -3,7 +3,7 @@ package dev.jarosite.nd4j;
 import com.google.flatbuffers.FlatBufferBuilder;
 import dev.jarosite.nd4j.internal.array.Layouts;
 import dev.jarosite.nd4j.internal.array.Operands;
-import dev.jarosite.nd4j.internal.dl4j.Callers;
+import dev.jarosite.nd4j.internal.dl4j.SparkStore;
 import java.io.Serializable;
 import org.nd4j.graph.FlatArray;
 import org.nd4j.linalg.api.buffer.DataBuffer;
@@ -97,7 +97,7 @@ public final class JarositeArray extends ExactArray {
   /** An array that Spark evicts is left to the garbage collector. */
   @Override
   public void close() {
-    if (!Callers.includeSparkStore()) {
+    if (!SparkStore.isClosing()) {
       super.close();
     }
   }

@@ -6,23 +6,19 @@ import java.util.function.Predicate;
 
 /**
  * The few cases in which the right answer depends on who asks, and the caller does not say. They
- * are told from the stack, so none may be on the path of an op.
+ * are told from the stack, so none may be on the path of an op, or of {@code close()}.
  */
 public final class Callers {
   private static final String POOLING_HELPER =
       "org.deeplearning4j.nn.layers.mkldnn.MKLDNNSubsamplingHelper";
-  private static final String SPARK_STORE = "org.apache.spark.storage.memory.MemoryStore";
   private static final Set<String> STREAM_READERS =
       Set.of(
           "org.nd4j.linalg.factory.Nd4j.read",
           "org.nd4j.linalg.compression.CompressedDataBuffer.readUnknown",
           "org.nd4j.linalg.api.ndarray.BaseNDArrayProxy.read");
 
-  /** Two of this class, the one that asks, and its caller. */
-  private static final int FRAMES_TO_CALLER = 4;
-
-  private static final boolean HAS_SPARK =
-      Callers.class.getResource("/" + SPARK_STORE.replace('.', '/') + ".class") != null;
+  /** Enough for our own frames, and for the overloads between them and the caller. */
+  private static final int NEARBY_FRAMES = 10;
 
   private Callers() {}
 
@@ -31,20 +27,14 @@ public final class Callers {
     return include(Long.MAX_VALUE, frame -> frame.getClassName().equals(POOLING_HELPER));
   }
 
-  /**
-   * Returns whether the method that asks was called by Spark's memory store. Spark 3.5 closes the
-   * values of a block that it drops, although the program may still hold them: DL4J broadcasts a
-   * network's own parameters to score it.
-   */
-  public static boolean includeSparkStore() {
-    return HAS_SPARK
-        && include(FRAMES_TO_CALLER, frame -> frame.getClassName().equals(SPARK_STORE));
+  static boolean includeNearby(String className) {
+    return include(NEARBY_FRAMES, frame -> frame.getClassName().equals(className));
   }
 
   /** Returns whether ND4J is making a buffer that is then to read itself from a stream. */
   public static boolean includeStreamReader() {
     return include(
-        Long.MAX_VALUE,
+        NEARBY_FRAMES,
         frame -> STREAM_READERS.contains(frame.getClassName() + "." + frame.getMethodName()));
   }
 

@@ -1,6 +1,7 @@
 package dev.jarosite.nd4j.internal.nativeops;
 
 import dev.jarosite.internal.NativeOps;
+import dev.jarosite.nd4j.internal.dl4j.OffHeapGauge;
 import dev.jarosite.nd4j.internal.engine.JarositeEnvironment;
 import dev.jarosite.nd4j.internal.io.NumpyArrays;
 import org.bytedeco.javacpp.LongPointer;
@@ -82,9 +83,10 @@ public final class JarositeNativeOps extends UnsupportedNativeOps {
     return "";
   }
 
-  /** Counts GPUs, so it is 0, as on stock. */
+  /** Counts GPUs, so it is 0, as on stock. DL4J asks this wherever it reports on memory. */
   @Override
   public int getAvailableDevices() {
+    OffHeapGauge.refresh();
     return 0;
   }
 
