@@ -58,6 +58,7 @@ fn exception_for(error: &Error) -> &'static str {
         Error::Invalid(_) | Error::Unknown => "java/lang/IllegalArgumentException",
         Error::OutOfMemory(_) => "java/lang/OutOfMemoryError",
         Error::State(_) => "java/lang/IllegalStateException",
+        Error::Interrupted => "java/util/concurrent/CancellationException",
         Error::Range(_) => "java/lang/IndexOutOfBoundsException",
         Error::Unsupported(_) => "dev/jarosite/TensorFlowException",
     }

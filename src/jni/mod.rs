@@ -3,7 +3,6 @@
 //! Java has pinned and bounded every address that arrives here.
 #![allow(unsafe_code)]
 
-mod collection;
 mod fetched;
 mod frame;
 mod graphs;
@@ -13,6 +12,7 @@ mod models;
 mod programs;
 mod runs;
 mod strings;
+mod upcalls;
 
 use guard::{natives, refused};
 use jarosite_base::memory::{self, Pool};
@@ -231,7 +231,7 @@ fn with_elements(
         "wanted a range within an array of {len} elements, got {count} from {start}"
     );
     let (env, array) = (env.get_raw(), array.as_raw());
-    let _forbidden = collection::Forbidden::begin();
+    let _forbidden = upcalls::Forbidden::begin();
     // SAFETY: the range was checked, and `body` makes no JNI call while the array is held.
     unsafe {
         let elements = (**env).GetPrimitiveArrayCritical.expect("JNI 1.2")(env, array, null_mut());

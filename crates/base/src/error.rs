@@ -17,6 +17,8 @@ pub enum Error {
     Range(String),
     /// The engine lacks an op or a gradient.
     Unsupported(String),
+    /// The host has asked the thread to stop.
+    Interrupted,
 }
 
 pub type Result<T> = std::result::Result<T, Error>;
@@ -29,6 +31,7 @@ impl fmt::Display for Error {
             | Self::Range(text)
             | Self::Unsupported(text) => f.write_str(text),
             Self::Unknown => f.write_str("a size or a value is needed that is not known"),
+            Self::Interrupted => f.write_str("the run was ended by an interrupt of its thread"),
             Self::OutOfMemory(bytes) => write!(f, "cannot allocate {bytes} bytes of native memory"),
         }
     }

@@ -31,7 +31,7 @@ mod recent;
 pub mod served;
 
 pub use draws::Draws;
-pub use executor::Profile;
+pub use executor::{Profile, set_interrupt_poll};
 pub use model::{Model, Passes, Run};
 pub use recent::Recent;
 pub use signature::Input;

@@ -99,6 +99,7 @@ impl Model {
         match execute(&variant.executable, inputs, &mut run, None) {
             Ok(results) => Ok(results),
             Err(Stop::Surprised) => self.learn(inputs, &mut run, true),
+            Err(Stop::Interrupted) => Err(Error::Interrupted),
             Err(Stop::Failed(error @ Error::OutOfMemory(_), _)) => Err(error),
             Err(Stop::Failed(error, origin)) => {
                 // A fused node cannot say which of its ops was given what. The source can.
@@ -148,6 +149,7 @@ impl Model {
         };
         execute(plain, inputs, run, observations).map_err(|stop| match stop {
             Stop::Failed(error, origin) => self.source.blame(origin, error),
+            Stop::Interrupted => Error::Interrupted,
             Stop::Surprised => unreachable!("only passes make guesses"),
         })
     }

@@ -38,7 +38,7 @@ static LIVE: AtomicUsize = AtomicUsize::new(0);
 static PEAK: AtomicUsize = AtomicUsize::new(0);
 /// What live and pooled bytes together may not pass.
 static LIMIT: AtomicUsize = AtomicUsize::new(NO_LIMIT);
-static COLLECTOR: OnceLock<fn()> = OnceLock::new();
+static COLLECTOR: OnceLock<fn(usize)> = OnceLock::new();
 
 /// Whom a block is for. Java's blocks come back long after their use, so they are kept apart from
 /// the engine's, which are used again while they are in the cache.
@@ -145,7 +145,7 @@ fn fits(bytes: usize) -> bool {
 #[cold]
 fn make_room(bytes: usize) -> Result<()> {
     if let Some(collect) = COLLECTOR.get().filter(|_| bytes <= limit()) {
-        collect();
+        collect(bytes);
     }
     fits(bytes).then_some(()).ok_or(Error::OutOfMemory(bytes))
 }
@@ -193,8 +193,8 @@ pub fn set_limit(bytes: usize) {
     LIMIT.store(bytes.min(MOST_BYTES), Relaxed);
 }
 
-/// Names what is called to set the limit, and to free garbage before a request is refused.
-pub fn set_collector(collect: fn()) {
+/// Names what is called to set the limit, and to free garbage before so many bytes are refused.
+pub fn set_collector(collect: fn(usize)) {
     COLLECTOR.get_or_init(|| collect);
 }
 

@@ -1,5 +1,6 @@
 //! One run: its values, and the walk over the steps.
 
+use super::interrupt::Watch;
 use super::{Executable, Notes, Source, Step, Stop};
 use crate::actions::{Action, Cells, Datum};
 use jarosite_base::memory::{Reservation, outside_arena};
@@ -59,12 +60,16 @@ impl<'a, 'n> Frame<'a, 'n> {
 
     pub fn run(mut self) -> std::result::Result<Vec<Option<Tensor>>, Stop> {
         let (executable, mut next) = (self.executable, 0);
+        let mut watch = Watch::default();
         while let Some(step) = executable.steps.get(next) {
             let repeats = self.step(step);
             if self.is_surprised {
                 return Err(Stop::Surprised);
             }
             let repeats = repeats.map_err(|error| Stop::Failed(error, step.origin))?;
+            if repeats && watch.is_interrupted() {
+                return Err(Stop::Interrupted);
+            }
             next = 1 + if repeats { step.partner } else { next };
         }
         let output = |(guard, source): &(usize, Source)| match self.fetch(source) {

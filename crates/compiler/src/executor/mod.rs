@@ -4,9 +4,11 @@
 //! step writes over an input that nothing else holds.
 
 mod frame;
+mod interrupt;
 mod observations;
 mod profile;
 
+pub use interrupt::set_interrupt_poll;
 pub use observations::Observations;
 pub use profile::Profile;
 
@@ -69,6 +71,8 @@ pub enum Stop {
     Failed(Error, usize),
     /// A value was not as guessed.
     Surprised,
+    /// The host has asked the thread to stop.
+    Interrupted,
 }
 
 /// What a run is to take note of.

@@ -1,6 +1,7 @@
 package dev.jarosite;
 
 import static dev.jarosite.testing.Refusals.assertRefused;
+import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertThrows;
@@ -9,7 +10,10 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import dev.jarosite.op.Ops;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
+import java.util.function.IntUnaryOperator;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.function.Executable;
@@ -95,6 +99,31 @@ class GraphTest {
     Output<?>[] zero = {ops.constant(0)};
     Output<?> result = graph.whileLoop(zero, with("Less", 100), outerBody, "outer")[0];
     assertEquals(112, session.runner().fetch(result).run().get(0).intValue());
+  }
+
+  @Test
+  void anInterruptEndsAnEndlessLoopAndTheSessionGoesOn() throws InterruptedException {
+    Output<Integer> first = ops.placeholder(Integer.class, Shape.scalar());
+    // Every number but 0 doubles until it passes 100.
+    Output<?> result =
+        graph.whileLoop(new Output<?>[] {first}, with("Less", 100), with("Mul", 2), "double")[0];
+    IntUnaryOperator run =
+        x -> session.runner().feed(first, Tensor.create(x)).fetch(result).run().get(0).intValue();
+    for (int round = 0; round < 2; round++) {
+      FutureTask<Boolean> endless =
+          new FutureTask<>(
+              () -> {
+                assertThrows(CancellationException.class, () -> run.applyAsInt(0));
+                return Thread.currentThread().isInterrupted();
+              });
+      Thread thread = new Thread(endless);
+      thread.setDaemon(true);
+      thread.start();
+      thread.interrupt();
+      assertTrue(assertDoesNotThrow(() -> endless.get(1, TimeUnit.MINUTES)));
+      thread.join();
+      assertEquals(192, run.applyAsInt(3));
+    }
   }
 
   private static Graph.WhileSubgraphBuilder with(String type, int constant) {

@@ -24,7 +24,7 @@ public final class Call {
   private static final long[] RANK_0 = {};
 
   private final Frame frame = Frame.ofThisThread();
-  private final int turn = ++frame.turn;
+  private final int turn = frame.begin();
   private final boolean changesInputs;
   private int words = HEADER_WORDS;
   private int scratchWords = 1;
@@ -144,8 +144,7 @@ public final class Call {
       }
       return receiver.receive(frame.address(), words);
     } catch (OutOfMemoryError e) {
-      // The pool's threads cannot ask for a collection. After this one the next op may find room.
-      Reclaimer.collect();
+      Reclaimer.recover();
       throw e;
     } finally {
       for (int i = 0; i < pinned; i++) {

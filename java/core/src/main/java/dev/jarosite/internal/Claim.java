@@ -5,7 +5,7 @@ import java.lang.ref.WeakReference;
 
 /** A hold on native memory, which the {@link Reclaimer} closes once its holder is collected. */
 abstract class Claim extends WeakReference<Object> {
-  /** Neighbours in the {@link Reclaimer}'s list, guarded by its lock. */
+  /** Neighbours in the list of {@link Claims}, guarded by its lock. */
   Claim previous;
 
   Claim next;

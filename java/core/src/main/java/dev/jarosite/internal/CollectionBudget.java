@@ -1,7 +1,7 @@
 package dev.jarosite.internal;
 
 /**
- * Decides how many native bytes may pile up before a garbage collection is requested.
+ * Decides how many native bytes may pile up before a garbage collection is caused.
  *
  * <p>The collector sees only the small Java objects that own them, so it would wait too long. A
  * small budget keeps the process small, and a large one keeps collections rare. The budget starts
@@ -20,7 +20,11 @@ final class CollectionBudget {
    */
   private static final double FRESH_NANOS_PER_BYTE = 1;
 
+  /** The part of the budget that may be taken on top of it, while another thread collects. */
+  private static final int OVERDRAFT_PART = 4;
+
   private final MemoryLimit limit;
+  private final long largestHeap;
   private long budget = SMALLEST;
   private double wastedNanos;
   private double sparedNanos;
@@ -29,10 +33,14 @@ final class CollectionBudget {
   /** The fewest bytes in use since the last collection: the estimate of what is really alive. */
   private volatile long floor;
 
+  /** The lowest floor since a collection of the whole heap. What lies above may have died old. */
+  private long settled;
+
   private volatile long threshold;
 
-  CollectionBudget(MemoryLimit limit) {
+  CollectionBudget(MemoryLimit limit, long largestHeap) {
     this.limit = limit;
+    this.largestHeap = largestHeap;
     this.threshold = Math.min(SMALLEST, limit.configuredBytes());
   }
 
@@ -46,6 +54,7 @@ final class CollectionBudget {
     if (inUse < floor) {
       synchronized (this) {
         floor = Math.min(floor, inUse);
+        settled = Math.min(settled, floor);
         threshold = Math.min(threshold, floor + budget);
       }
     }
@@ -54,6 +63,24 @@ final class CollectionBudget {
   /** A large request with little before it has little to gain, unless the limit is in the way. */
   synchronized boolean isWorthCollecting(long inUse, long request) {
     return inUse - floor >= budget / 2 || request > limit.bytes() - inUse;
+  }
+
+  /** Lets a request pass the budget by a little, and returns whether that was enough. */
+  synchronized boolean overdraw(long inUse, long request) {
+    long most = Math.min(limit.bytes(), floor + budget + budget / OVERDRAFT_PART);
+    if (request > most - inUse) {
+      return false;
+    }
+    threshold = most;
+    return true;
+  }
+
+  /**
+   * Returns whether what young collections have left behind has doubled, and grown by the size of
+   * the heap. Without this bound, arrays that die old would fill the machine.
+   */
+  synchronized boolean hasOutgrownYoungCollections() {
+    return floor - settled > Math.max(largestHeap, settled);
   }
 
   boolean mayHoldMuchGarbage(long inUse) {
@@ -73,17 +100,15 @@ final class CollectionBudget {
     threshold = Math.min(most, Math.max(floor + budget, inUse + request));
   }
 
-  /** Adapts to a collection. One that the user's flags forbade must stay as rare as can be. */
-  synchronized void noteCollection(long start, long end, long inUse, boolean welcome) {
+  /** Adapts to a collection, and to the freeing after it. */
+  synchronized void noteCollection(GarbageCollection kind, long start, long end, long inUse) {
     double allowedNanos = TARGET_SHARE * (double) (end - lastCollectionEnd);
     double nanos = (double) (end - start);
     wastedNanos = Math.max(0, wastedNanos + nanos - allowedNanos);
     sparedNanos = Math.max(0, sparedNanos + allowedNanos / 4 - nanos);
     long most = limit.bytes();
-    long largest = Math.min(Runtime.getRuntime().maxMemory() / 2, (most - inUse) / 2);
-    if (!welcome) {
-      budget = largest;
-    } else if (wastedNanos > FRESH_NANOS_PER_BYTE * (double) budget) {
+    long largest = Math.min(largestHeap / kind.heapPart, (most - inUse) / 2);
+    if (wastedNanos > FRESH_NANOS_PER_BYTE * (double) budget) {
       budget *= 2;
       wastedNanos = 0;
     } else if (sparedNanos > FRESH_NANOS_PER_BYTE * (double) budget / 4) {
@@ -93,11 +118,12 @@ final class CollectionBudget {
     budget = Math.max(SMALLEST, Math.min(budget, largest));
     lastCollectionEnd = end;
     floor = inUse;
+    settled = kind == GarbageCollection.YOUNG ? Math.min(settled, inUse) : inUse;
     threshold = Math.min(most, inUse + budget);
   }
 
   /** Returns how much freed memory the program can reuse before the next collection. */
   synchronized long bytesWorthPooling() {
-    return Math.max(0, Math.min(budget + budget / 4, limit.bytes() - floor));
+    return Math.max(0, Math.min(budget + budget / OVERDRAFT_PART, limit.bytes() - floor));
   }
 }

@@ -5,7 +5,11 @@ import java.nio.LongBuffer;
 
 /** A thread's words of native memory, which one {@link Call} at a time writes. */
 final class Frame {
-  private static final int FIRST_CAPACITY_WORDS = 256;
+  private static final int FIRST_CAPACITY_WORDS = 64;
+
+  /** A thread keeps no larger frame beyond its next call. */
+  private static final int MOST_KEPT_WORDS = 4096;
+
   private static final int SCRATCH_WORDS = 8;
   private static final ThreadLocal<Frame> CURRENT = ThreadLocal.withInitial(Frame::new);
 
@@ -24,6 +28,14 @@ final class Frame {
 
   static Frame ofThisThread() {
     return CURRENT.get();
+  }
+
+  /** Returns the turn of a new call. */
+  int begin() {
+    if (words.capacity() > MOST_KEPT_WORDS) {
+      allocate(MOST_KEPT_WORDS);
+    }
+    return ++turn;
   }
 
   /** Returns the words, of which there are at least so many. Those written so far stay. */

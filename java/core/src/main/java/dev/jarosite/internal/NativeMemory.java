@@ -51,4 +51,9 @@ final class NativeMemory implements NativeMemoryMXBean {
   public long getCollections() {
     return Reclaimer.collections();
   }
+
+  @Override
+  public long getFullCollections() {
+    return Reclaimer.fullCollections();
+  }
 }

@@ -14,6 +14,9 @@ public interface NativeMemoryMXBean {
   /** Returns the most bytes that arrays may hold. */
   long getLimitBytes();
 
-  /** Returns how many garbage collections Jarosite has requested. */
+  /** Returns how many garbage collections Jarosite has caused. */
   long getCollections();
+
+  /** Returns how many of those stopped every thread to collect the whole heap. */
+  long getFullCollections();
 }

@@ -1,19 +1,20 @@
 package dev.jarosite.internal;
 
-import java.lang.ref.Reference;
-import java.lang.ref.ReferenceQueue;
-import java.util.ArrayList;
-import java.util.List;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
 
 /**
  * Counts the native blocks that Java owns, and frees those whose owners were collected.
  *
- * <p>Allocating threads do the freeing, so that a block is reused while it is still in cache and a
- * fast producer cannot outrun it. A daemon covers programs that have stopped allocating.
+ * <p>When the {@link CollectionBudget} is spent, a daemon causes a collection while the allocating
+ * threads go on. They wait for it only once the overdraft is spent too, and they free what the
+ * JVM's own collections find, so a fast producer cannot outrun the freeing.
  */
 final class Reclaimer {
-  private static final long DAEMON_PERIOD_MILLIS = 1000;
+  private static final long DAEMON_PERIOD_NANOS = 1_000_000_000;
   private static final int IDLE_PERIODS = 5;
 
   /** Somebody who closes a block this large wants the memory back, not kept for reuse. */
@@ -23,21 +24,22 @@ final class Reclaimer {
   private static final long SMALLEST_COLD_BYTES = 512L << 10;
 
   private static final MemoryLimit LIMIT = MemoryLimit.ofThisProcess();
-  private static final ReferenceQueue<Object> COLLECTED = new ReferenceQueue<>();
+  private static final Claims CLAIMS = new Claims();
   private static final AtomicLong ALLOCATED = new AtomicLong();
-  private static final CollectionBudget BUDGET = new CollectionBudget(LIMIT);
-  private static final Object LIST_LOCK = new Object();
-  private static final Object COLLECTION_LOCK = new Object();
+  private static final CollectionBudget BUDGET =
+      new CollectionBudget(LIMIT, Runtime.getRuntime().maxMemory());
 
-  /** The list keeps claims reachable, without which they would never be enqueued. */
-  private static Claim first;
+  /** Not a monitor, which would keep a waiting virtual thread on its carrier. */
+  private static final Lock COLLECTING = new ReentrantLock();
 
-  private static boolean allocatedLately;
+  /** Wakes the daemon to collect. */
+  private static final Semaphore OVERDRAWN = new Semaphore(0);
 
   /** A closed block is likely to be handed out next. Races only spoil a guess. */
   private static long lastClosedBytes;
 
   private static final AtomicLong COLLECTIONS = new AtomicLong();
+  private static final AtomicLong FULL_COLLECTIONS = new AtomicLong();
 
   static {
     Thread daemon = new Thread(null, Reclaimer::watch, "jarosite-reclaimer", 0, false);
@@ -60,6 +62,10 @@ final class Reclaimer {
     return COLLECTIONS.get();
   }
 
+  static long fullCollections() {
+    return FULL_COLLECTIONS.get();
+  }
+
   /** Guesses at the next block: one that was collected has left the caches, unlike a closed one. */
   static boolean isLikelyCold(long bytes) {
     if (bytes < SMALLEST_COLD_BYTES) {
@@ -75,7 +81,7 @@ final class Reclaimer {
     reserve(bytes);
     long address = NativeOps.allocate(bytes, zeroed, cold);
     if (address == 0) {
-      collect();
+      collectThoroughly();
       NativeOps.trim(0);
       address = NativeOps.allocate(bytes, zeroed, cold);
     }
@@ -91,19 +97,19 @@ final class Reclaimer {
     if (bytes >= SMALLEST_COLD_BYTES) {
       Management.ensureStarted();
     }
-    freeEnqueued();
-    if (!tryReserve(bytes)) {
+    CLAIMS.closeEnqueued();
+    if (!tryReserve(bytes) && !tryOverdraft(bytes)) {
       reserveAfterCollection(bytes);
     }
   }
 
   static Block track(Memory owner, long address, long bytes) {
-    return remember(new Block(owner, COLLECTED, address, bytes));
+    return CLAIMS.add(new Block(owner, CLAIMS.collected, address, bytes));
   }
 
   /** Keeps a pin that the caller took, and a foreign owner, until the holder has been collected. */
   static void lease(Object holder, Block pinned, Object owner) {
-    remember(new Lease(holder, COLLECTED, pinned, owner));
+    CLAIMS.add(new Lease(holder, CLAIMS.collected, pinned, owner));
   }
 
   /** Called once for each block, when nothing can touch its memory any more. */
@@ -113,33 +119,9 @@ final class Reclaimer {
     BUDGET.noteInUse(ALLOCATED.addAndGet(-block.bytes));
   }
 
-  private static <C extends Claim> C remember(C claim) {
-    synchronized (LIST_LOCK) {
-      claim.next = first;
-      if (first != null) {
-        first.previous = claim;
-      }
-      first = claim;
-      allocatedLately = true;
-    }
-    return claim;
-  }
-
   /** Called once for each claim. */
   static void forget(Claim claim) {
-    synchronized (LIST_LOCK) {
-      if (claim.previous == null) {
-        first = claim.next;
-      } else {
-        claim.previous.next = claim.next;
-      }
-      if (claim.next != null) {
-        claim.next.previous = claim.previous;
-      }
-      claim.previous = null;
-      claim.next = null;
-    }
-    claim.clear();
+    CLAIMS.remove(claim);
   }
 
   static void closedByHand(long bytes) {
@@ -162,82 +144,143 @@ final class Reclaimer {
     return false;
   }
 
+  /** A full collection would stop this thread anyway, so it is not left to the daemon. */
+  private static boolean tryOverdraft(long bytes) {
+    long inUse = ALLOCATED.get();
+    if (GarbageCollection.gentlest() == GarbageCollection.FULL
+        || !BUDGET.isWorthCollecting(inUse, bytes)
+        || !BUDGET.overdraw(inUse, bytes)) {
+      return false;
+    }
+    OVERDRAWN.release();
+    return tryReserve(bytes);
+  }
+
   private static void reserveAfterCollection(long bytes) {
-    synchronized (COLLECTION_LOCK) {
+    if (bytes > LIMIT.bytes()) {
+      throw new OutOfMemoryError(LIMIT.describeRefusal(bytes, ALLOCATED.get()));
+    }
+    COLLECTING.lock();
+    try {
       // Another thread may have collected while this one waited.
       if (tryReserve(bytes)) {
         return;
       }
       if (BUDGET.isWorthCollecting(ALLOCATED.get(), bytes)) {
-        collect();
+        GarbageCollection kind = routineCollection();
+        collect(kind);
+        if (kind == GarbageCollection.YOUNG && bytes > LIMIT.bytes() - ALLOCATED.get()) {
+          collectThoroughly();
+        }
       }
       BUDGET.admit(ALLOCATED.get(), bytes);
       ALLOCATED.addAndGet(bytes);
+    } finally {
+      COLLECTING.unlock();
     }
   }
 
-  /** The engine calls this, by name, when a running op finds no room or no limit. */
-  static void makeRoom() {
+  /** The engine calls this, by name, when a running op finds no limit, or no room for bytes. */
+  static void makeRoom(long bytes) {
     Management.ensureStarted();
-    collect();
+    long limit = LIMIT.leftByJvm();
+    if (bytes > limit || bytes <= limit - NativeOps.liveBytes()) {
+      return;
+    }
+    GarbageCollection kind = routineCollection();
+    collect(kind);
+    if (kind == GarbageCollection.YOUNG && bytes > limit - NativeOps.liveBytes()) {
+      collectThoroughly();
+    }
   }
 
-  static void collect() {
-    synchronized (COLLECTION_LOCK) {
+  /** Follows an op that found no room, perhaps on a thread that cannot call {@link #makeRoom}. */
+  static void recover() {
+    long inUse = ALLOCATED.get();
+    if (inUse > LIMIT.leftByJvm() / 2) {
+      collectThoroughly();
+    } else if (BUDGET.mayHoldMuchGarbage(inUse)) {
+      collect(routineCollection());
+    }
+  }
+
+  private static GarbageCollection routineCollection() {
+    return BUDGET.hasOutgrownYoungCollections()
+        ? GarbageCollection.thorough()
+        : GarbageCollection.gentlest();
+  }
+
+  private static void collectThoroughly() {
+    collect(GarbageCollection.thorough());
+  }
+
+  private static void collect(GarbageCollection kind) {
+    COLLECTING.lock();
+    try {
       long start = System.nanoTime();
-      boolean welcome = GarbageCollection.run();
+      kind.run();
       long end = System.nanoTime();
       COLLECTIONS.incrementAndGet();
-      freeCleared();
-      BUDGET.noteCollection(start, end, ALLOCATED.get(), welcome);
-      NativeOps.trim(BUDGET.bytesWorthPooling());
-    }
-  }
-
-  private static void freeEnqueued() {
-    for (Reference<?> claim = COLLECTED.poll(); claim != null; claim = COLLECTED.poll()) {
-      ((Claim) claim).close();
-    }
-  }
-
-  /** A collection clears references at once but enqueues them later, so this does not wait. */
-  private static void freeCleared() {
-    List<Claim> cleared = new ArrayList<>();
-    synchronized (LIST_LOCK) {
-      for (Claim claim = first; claim != null; claim = claim.next) {
-        if (claim.get() == null) {
-          cleared.add(claim);
-        }
+      if (kind == GarbageCollection.FULL) {
+        FULL_COLLECTIONS.incrementAndGet();
       }
+      CLAIMS.sweep(kind == GarbageCollection.YOUNG);
+      BUDGET.noteCollection(kind, start, end, ALLOCATED.get());
+      NativeOps.trim(BUDGET.bytesWorthPooling());
+    } finally {
+      COLLECTING.unlock();
     }
-    cleared.forEach(Claim::close);
   }
 
   private static void watch() {
-    int idlePeriods = 0;
-    while (true) {
+    long seenClaims = 0;
+    for (int idlePeriods = 0; ; ) {
       try {
-        Thread.sleep(DAEMON_PERIOD_MILLIS);
+        serveOnePeriod();
+        Management.ensureStarted();
+        // The heap may have grown.
+        NativeOps.setLimit(LIMIT.leftByJvm());
+        CLAIMS.closeEnqueued();
+        long claims = CLAIMS.added();
+        idlePeriods = claims == seenClaims ? idlePeriods + 1 : 0;
+        seenClaims = claims;
+        if (idlePeriods == IDLE_PERIODS) {
+          idlePeriods = 0;
+          releaseIdle();
+        }
       } catch (InterruptedException e) {
         // A container that interrupts its threads at shutdown is obeyed; allocation still frees.
         return;
-      }
-      Management.ensureStarted();
-      // The heap may have grown.
-      NativeOps.setLimit(LIMIT.leftByJvm());
-      freeEnqueued();
-      synchronized (LIST_LOCK) {
-        idlePeriods = allocatedLately ? 0 : idlePeriods + 1;
-        allocatedLately = false;
-      }
-      if (idlePeriods == IDLE_PERIODS) {
-        idlePeriods = 0;
-        if (BUDGET.mayHoldMuchGarbage(ALLOCATED.get())) {
-          collect();
-        }
-        NativeOps.releaseIdle();
+      } catch (OutOfMemoryError e) {
+        // The program has filled the Java heap, and may yet recover.
       }
     }
+  }
+
+  private static void serveOnePeriod() throws InterruptedException {
+    long end = System.nanoTime() + DAEMON_PERIOD_NANOS;
+    for (long left = DAEMON_PERIOD_NANOS; left > 0; left = end - System.nanoTime()) {
+      if (OVERDRAWN.tryAcquire(left, TimeUnit.NANOSECONDS)) {
+        COLLECTING.lock();
+        try {
+          OVERDRAWN.drainPermits();
+          // A thread that spent the overdraft first may have collected already.
+          if (BUDGET.isWorthCollecting(ALLOCATED.get(), 0)) {
+            collect(routineCollection());
+          }
+        } finally {
+          COLLECTING.unlock();
+        }
+      }
+    }
+  }
+
+  private static void releaseIdle() {
+    Slab.dropOpen();
+    if (BUDGET.mayHoldMuchGarbage(ALLOCATED.get())) {
+      collect(routineCollection());
+    }
+    NativeOps.releaseIdle();
   }
 
   /**

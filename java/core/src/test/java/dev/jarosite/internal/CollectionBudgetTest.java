@@ -1,6 +1,9 @@
 package dev.jarosite.internal;
 
+import static dev.jarosite.internal.GarbageCollection.FULL;
+import static dev.jarosite.internal.GarbageCollection.YOUNG;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -8,25 +11,51 @@ import org.junit.jupiter.api.Test;
 
 class CollectionBudgetTest {
   private static final long MILLI = 1_000_000;
+  private static final long HEAP = 512L << 20;
 
   @Test
   void widensWhileCollectionsAreDearAndNarrowsAfterwards() {
-    CollectionBudget budget = new CollectionBudget(new MemoryLimit(null));
+    CollectionBudget budget = new CollectionBudget(new MemoryLimit(null), HEAP);
     long now = System.nanoTime();
-    budget.noteCollection(now, now + 10 * MILLI, 0, true);
+    budget.noteCollection(FULL, now, now + 10 * MILLI, 0);
     assertEquals(CollectionBudget.SMALLEST, budget.threshold());
-    budget.noteCollection(now + 10 * MILLI, now + 1000 * MILLI, 0, true);
+    budget.noteCollection(FULL, now + 10 * MILLI, now + 1000 * MILLI, 0);
     assertEquals(2 * CollectionBudget.SMALLEST, budget.threshold());
     for (int second = 2; second < 20; second++) {
       long end = now + second * 1000 * MILLI;
-      budget.noteCollection(end - MILLI, end, 0, true);
+      budget.noteCollection(FULL, end - MILLI, end, 0);
     }
     assertEquals(CollectionBudget.SMALLEST, budget.threshold());
   }
 
   @Test
+  void anOverdraftIsAQuarterAndStaysWithinTheLimit() {
+    CollectionBudget budget = new CollectionBudget(new MemoryLimit(null), HEAP);
+    assertFalse(budget.overdraw(64 << 20, 17 << 20));
+    assertTrue(budget.overdraw(64 << 20, 16 << 20));
+    assertEquals(80 << 20, budget.threshold());
+    assertFalse(new CollectionBudget(new MemoryLimit("70m"), HEAP).overdraw(64 << 20, 7 << 20));
+  }
+
+  @Test
+  void whatOutlivesYoungCollectionsMayDoubleBeforeAFullOne() {
+    CollectionBudget budget = new CollectionBudget(new MemoryLimit(null), HEAP);
+    long now = System.nanoTime();
+    budget.noteCollection(YOUNG, now, now, HEAP);
+    assertFalse(budget.hasOutgrownYoungCollections());
+    budget.noteCollection(YOUNG, now, now, 2 * HEAP);
+    assertTrue(budget.hasOutgrownYoungCollections());
+    budget.noteCollection(FULL, now, now, 2 * HEAP);
+    budget.noteCollection(YOUNG, now, now, 4 * HEAP);
+    assertFalse(budget.hasOutgrownYoungCollections());
+    budget.noteInUse(0);
+    budget.noteCollection(YOUNG, now, now, 2 * HEAP);
+    assertTrue(budget.hasOutgrownYoungCollections());
+  }
+
+  @Test
   void namesTheSettingThatRefusesARequest() {
-    CollectionBudget budget = new CollectionBudget(new MemoryLimit("10m"));
+    CollectionBudget budget = new CollectionBudget(new MemoryLimit("10m"), HEAP);
     assertEquals(10 << 20, budget.threshold());
     budget.admit(4 << 20, 6 << 20);
     Error error = assertThrows(OutOfMemoryError.class, () -> budget.admit(4 << 20, 7 << 20));

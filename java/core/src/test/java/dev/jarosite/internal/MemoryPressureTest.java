@@ -4,28 +4,48 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.lang.management.ManagementFactory;
+import java.lang.ref.Reference;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Semaphore;
 import javax.management.MBeanServer;
 import javax.management.ObjectName;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Each test runs one of this class's scenarios in a JVM of its own, which has its own counts. */
 class MemoryPressureTest {
   private static final long MIB = 1 << 20;
   private static final String LIMIT = "-Dorg.bytedeco.javacpp.maxbytes=96m";
 
+  @ParameterizedTest
+  @ValueSource(strings = {"G1", "Parallel", "Serial", "Z", "Shenandoah"})
+  void garbageMakesRoomAndLiveMemoryEndsInAnError(String collector) throws Exception {
+    String use = "-XX:+Use" + collector + "GC";
+    assumeTrue(java(List.of(use, "-version")).start().waitFor() == 0, "this JVM lacks it");
+    run("fill", LIMIT, "-Xmx128m", use);
+    run("fill", LIMIT, "-Xmx128m", use, "-XX:+DisableExplicitGC");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"G1", "Parallel", "Serial"})
+  void besideALargeHeapOnlyArraysThatDiedOldCostAFullCollection(String collector) throws Exception {
+    run("tenant", "-Xmx256m", "-XX:+Use" + collector + "GC");
+  }
+
   @Test
-  void garbageMakesRoomAndLiveMemoryEndsInAnError() throws Exception {
-    run("fill", LIMIT);
-    run("fill", LIMIT, "-XX:+DisableExplicitGC");
+  void aLiveThreadHoldsLittle() throws Exception {
+    run("threads");
   }
 
   @Test
@@ -45,14 +65,18 @@ class MemoryPressureTest {
   }
 
   private static void run(String scenario, String... options) throws Exception {
-    List<String> command = new ArrayList<>();
-    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-    command.addAll(List.of(options));
+    List<String> command = new ArrayList<>(List.of(options));
     command.addAll(List.of("-cp", System.getProperty("java.class.path")));
     command.addAll(List.of(MemoryPressureTest.class.getName(), scenario));
-    Process process = new ProcessBuilder(command).redirectErrorStream(true).start();
+    Process process = java(command).start();
     String output = new String(process.getInputStream().readAllBytes(), UTF_8);
     assertEquals(0, process.waitFor(), output);
+  }
+
+  private static ProcessBuilder java(List<String> arguments) {
+    List<String> command = new ArrayList<>(arguments);
+    command.add(0, Path.of(System.getProperty("java.home"), "bin", "java").toString());
+    return new ProcessBuilder(command).redirectErrorStream(true);
   }
 
   public static void main(String[] args) throws Exception {
@@ -85,6 +109,54 @@ class MemoryPressureTest {
     assertEquals(90 * MIB, attribute("LiveBytes"));
     assertEquals(96 * MIB, attribute("PeakBytes"));
     assertEquals(96 * MIB, attribute("LimitBytes"));
+  }
+
+  private static void tenant() throws Exception {
+    long[][] live = new long[100_000][100];
+    System.gc();
+    for (int i = 0; i < 2000; i++) {
+      Memory.allocate(MIB, false);
+    }
+    assertTrue(attribute("Collections") > 0);
+    assertEquals(0, attribute("FullCollections"));
+    assertTrue(attribute("PeakBytes") < 128 * MIB);
+    for (int round = 0; round < 12; round++) {
+      List<Memory> aged = new ArrayList<>();
+      for (int i = 0; i < 100; i++) {
+        aged.add(Memory.allocate(MIB, false));
+      }
+      // No object stays young for longer.
+      for (int age = 0; age < 16; age++) {
+        GarbageCollection.YOUNG.run();
+      }
+      Reference.reachabilityFence(aged);
+    }
+    assertTrue(attribute("FullCollections") > 0);
+    assertTrue(attribute("PeakBytes") < 700 * MIB);
+    Reference.reachabilityFence(live);
+  }
+
+  private static void threads() throws Exception {
+    int count = 500;
+    CountDownLatch called = new CountDownLatch(count);
+    Semaphore ending = new Semaphore(0);
+    for (int i = 0; i < count; i++) {
+      Runnable work =
+          () -> {
+            try {
+              fillWithZeros(Memory.allocate(16, false));
+            } finally {
+              called.countDown();
+            }
+            ending.acquireUninterruptibly();
+          };
+      Thread thread = new Thread(work);
+      thread.setDaemon(true);
+      thread.start();
+    }
+    called.await();
+    long slabs = 8L * Runtime.getRuntime().availableProcessors() * 16 * 1024;
+    assertTrue(Memory.allocatedBytes() < slabs + count * 1024L, Memory.allocatedBytes() + " bytes");
   }
 
   private static void temporaries() throws Exception {
@@ -125,7 +197,8 @@ class MemoryPressureTest {
   private static void rest() throws Exception {
     List<Memory> results = Collections.synchronizedList(new ArrayList<>());
     for (int i = 0; i < 50; i++) {
-      Thread thread = new Thread(() -> results.add(filled()));
+      Thread thread =
+          new Thread(() -> results.add(fillWithZeros(Memory.allocate(MIB, false))));
       thread.start();
       thread.join();
     }
@@ -134,11 +207,10 @@ class MemoryPressureTest {
     await(() -> attribute("LiveBytes") + attribute("PooledBytes") == 0);
   }
 
-  private static Memory filled() {
-    Memory memory = Memory.allocate(MIB, false);
+  private static Memory fillWithZeros(Memory memory) {
     Call.begin(OpTable.named("TRANSFORM_ANY/0"))
         .scalarInput(ElementType.FLOAT, 0)
-        .output(ElementType.FLOAT, memory, 0, new long[] {MIB / 4}, new long[] {1})
+        .output(ElementType.FLOAT, memory, 0, new long[] {memory.size() / 4}, new long[] {1})
         .execute();
     return memory;
   }

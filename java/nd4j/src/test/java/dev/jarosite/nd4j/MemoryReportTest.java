@@ -27,7 +27,7 @@ class MemoryReportTest {
     network.init();
     try (INDArray held = Nd4j.createUninitialized(DataType.INT8, 50 << 20)) {
       String report = network.memoryInfo(1, InputType.feedForward(2));
-      Matcher total = Pattern.compile("totalBytes.*\\((\\d+)\\)").matcher(report);
+      Matcher total = Pattern.compile("Current Bytes.*\\((\\d+)\\)").matcher(report);
       assertTrue(total.find(), report);
       assertTrue(Long.parseLong(total.group(1)) >= held.length(), report);
     }

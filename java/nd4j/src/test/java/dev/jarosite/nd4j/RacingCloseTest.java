@@ -39,7 +39,8 @@ class RacingCloseTest {
           x -> BinarySerde.toArray(BinarySerde.toByteBuffer(x)).minNumber(),
           x -> Nd4j.createNpyFromByteArray(Nd4j.toNpyByteArray(x)).minNumber(),
           x -> Nd4j.fromByteArray(written(x)).minNumber(),
-          x -> SerializationUtils.clone(x).minNumber(),
+          // ND4J ignores close() on the very array that it has serialized.
+          x -> SerializationUtils.clone(x.reshape(SIDE * SIDE)).minNumber(),
           x -> Nd4j.createFromFlatArray(flat(x)).minNumber(),
           x -> Nd4j.getCompressor().decompress(compressed(x, "GZIP")).minNumber(),
           x -> Nd4j.getCompressor().decompress(compressed(x, "NOOP")).minNumber(),

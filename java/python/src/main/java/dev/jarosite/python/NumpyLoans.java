@@ -43,6 +43,6 @@ public final class NumpyLoans {
 
   /** Runs Java's collector, which does not see the size of what it would give back. */
   public static void collect() {
-    GarbageCollection.run();
+    GarbageCollection.thorough().run();
   }
 }

@@ -12,23 +12,25 @@ import org.bytedeco.javacpp.Pointer;
 public final class OffHeapGauge {
   private static final String COUNTER = Pointer.class.getName() + "$DeallocatorReference";
 
-  /** Guarded by the counter's class, as JavaCPP's own updates are. */
   private static long shown;
 
   private OffHeapGauge() {}
 
-  /** Shows what is in use now, but leaves JavaCPP's own pointers half of the room that they have. */
-  public static void refresh() {
+  /** Shows what is in use now, but leaves JavaCPP's own pointers half of their room. */
+  public static synchronized void refresh() {
     try {
       long most = Pointer.maxBytes() > 0 ? Pointer.maxBytes() : Long.MAX_VALUE;
       Class<?> counter = Class.forName(COUNTER);
       Field total = counter.getDeclaredField("totalBytes");
       total.setAccessible(true);
+      long share;
+      // JavaCPP's own updates hold this monitor.
       synchronized (counter) {
         long others = total.getLong(null) - shown;
-        shown = Math.min(NativeOps.liveBytes(), Math.max(0, most - others) / 2);
-        total.setLong(null, others + shown);
+        share = Math.min(NativeOps.liveBytes(), Math.max(0, most - others) / 2);
+        total.setLong(null, others + share);
       }
+      shown = share;
     } catch (ReflectiveOperationException | RuntimeException | LinkageError e) {
       System.getLogger(OffHeapGauge.class.getName())
           .log(System.Logger.Level.DEBUG, "memory is not shown in JavaCPP's total", e);

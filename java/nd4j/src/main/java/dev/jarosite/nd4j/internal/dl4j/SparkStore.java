@@ -15,7 +15,7 @@ public final class SparkStore {
 
   /**
    * Returns whether Spark's memory store is closing an array on this thread. The store holds the
-   * memory manager's monitor meanwhile, so other callers are told apart without a look at the stack.
+   * memory manager's monitor meanwhile, which tells other callers apart without a stack walk.
    */
   public static boolean isClosing() {
     return HAS_SPARK && MemoryManager.mayBeHeld() && Callers.includeNearby(STORE);
