@@ -13,5 +13,5 @@ tasks.register<JavaExec>("soak") {
     mainClass = "dev.jarosite.soak.Soak"
     classpath = sourceSets.main.get().runtimeClasspath
     // The heap is resident from the start, so that any growth is native.
-    jvmArgs("-Xms512m", "-Xmx512m", "-XX:+AlwaysPreTouch")
+    jvmArgs("-Xms3g", "-Xmx3g", "-XX:+AlwaysPreTouch")
 }

@@ -7,15 +7,19 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** Keeps 8 threads at {@link Chores}, and fails on a wrong result or a growing resident size. */
+/**
+ * Keeps 200 threads at {@link Chores} beside a large live heap, and fails on a wrong result or a
+ * growing resident size.
+ */
 public final class Soak {
-  private static final int THREADS = 8;
+  private static final int THREADS = 200;
   private static final int PERIODS = 10;
   private static final int SAMPLE_MILLIS = 100;
 
@@ -34,15 +38,18 @@ public final class Soak {
     if (seconds < 1) {
       throw new IllegalArgumentException("wanted 1 second or more, got " + seconds);
     }
+    LiveHeap heap = new LiveHeap();
     Models models = new Models();
     ExecutorService pool = Executors.newFixedThreadPool(THREADS);
     List<Future<?>> threads = new ArrayList<>();
     List<Long> sizes = new ArrayList<>();
+    CountDownLatch start = new CountDownLatch(1);
     try {
       for (int seed = 0; seed < THREADS; seed++) {
         Chores chores = new Chores(models, seed);
-        threads.add(pool.submit(() -> work(chores)));
+        threads.add(pool.submit(() -> work(chores, start)));
       }
+      start.countDown();
       for (int period = 1; period <= PERIODS; period++) {
         List<Long> recent = watch(seconds * 1000 / PERIODS, threads);
         sizes.addAll(recent);
@@ -52,19 +59,24 @@ public final class Soak {
       }
     } finally {
       stopping = true;
+      start.countDown();
       pool.shutdown();
     }
     for (Future<?> thread : threads) {
       thread.get();
     }
+    System.out.println(heap.describePauses());
     judge(sizes);
   }
 
-  private static void work(Chores chores) {
+  /** Threads that began at once would leave little time to the one that starts the rest. */
+  private static Void work(Chores chores, CountDownLatch start) throws InterruptedException {
+    start.await();
     while (!stopping) {
       chores.doOne();
       DONE.incrementAndGet();
     }
+    return null;
   }
 
   /** Returns samples of the resident size, or throws what a thread threw. */
