@@ -5,8 +5,8 @@ import java.lang.invoke.VarHandle;
 import java.lang.ref.ReferenceQueue;
 
 /**
- * The record of one native allocation. It outlives the {@link Memory} that it refers to, and frees
- * the allocation exactly once: when it has been closed and no pin is left.
+ * The state of one native allocation, which it frees when it has been closed and no pin is left. If
+ * it is collected together with the {@link Memory} that it refers to, its {@link Cohort} does so.
  */
 final class Block extends Claim {
   private static final int CLOSED = Integer.MIN_VALUE;
@@ -20,24 +20,32 @@ final class Block extends Claim {
     }
   }
 
-  final long address;
-  final long bytes;
+  /** Keeps the blocks of the cohort reachable, for as long as this is. */
+  private final Block[] members;
+
+  private final Cohort cohort;
+  private final int place;
 
   /** The count of pins, with the sign bit set once closed. */
   private volatile int state;
 
-  Block(Memory owner, ReferenceQueue<Object> queue, long address, long bytes) {
+  Block(Memory owner, ReferenceQueue<Object> queue, Cohort cohort, Block[] members, int place) {
     super(owner, queue);
-    this.address = address;
-    this.bytes = bytes;
+    this.cohort = cohort;
+    this.members = members;
+    this.place = place;
   }
 
+  /** A finalizer can still reach a block whose cohort has been collected. */
   boolean isClosed() {
-    return state < 0;
+    return state < 0 || cohort.get() == null;
   }
 
   /** Keeps the allocation until {@link #unpin}. Returns false, with no pin, if it is closed. */
   boolean pin() {
+    if (isClosed()) {
+      return false;
+    }
     for (int seen = state; seen >= 0; seen = state) {
       if (STATE.compareAndSet(this, seen, seen + 1)) {
         return true;
@@ -48,7 +56,7 @@ final class Block extends Claim {
 
   void unpin() {
     if ((int) STATE.getAndAdd(this, -1) == CLOSED + 1) {
-      Reclaimer.free(this);
+      free();
     }
   }
 
@@ -56,7 +64,13 @@ final class Block extends Claim {
   @Override
   void close() {
     if ((int) STATE.getAndBitwiseOr(this, CLOSED) == 0) {
-      Reclaimer.free(this);
+      free();
     }
+  }
+
+  private void free() {
+    members[place] = null;
+    clear();
+    cohort.free(place);
   }
 }

@@ -6,8 +6,8 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Keeps every open {@link Claim} reachable, without which it would never be enqueued. A claim
- * refers to its holder only weakly and is as young as it, so one young collection ends both.
+ * Keeps every open {@link Cohort} and {@link Lease} reachable, without which it would never be
+ * enqueued. Each refers to its holder weakly and is as young, so a young collection ends both.
  */
 final class Claims {
   final ReferenceQueue<Object> collected = new ReferenceQueue<>();
@@ -15,6 +15,24 @@ final class Claims {
   private Claim newest;
   private long added;
   private long addedAtLastSweep;
+
+  /** The cohort that is being filled. */
+  private Cohort cohort;
+
+  private Block[] members;
+  private long blocks;
+
+  synchronized Block addBlock(Memory owner, long address, long bytes) {
+    int place = (int) (blocks % Cohort.SIZE);
+    if (place == 0) {
+      members = new Block[Cohort.SIZE];
+      cohort = add(new Cohort(members, collected));
+    }
+    cohort.record(place, address, bytes);
+    members[place] = new Block(owner, collected, cohort, members, place);
+    blocks++;
+    return members[place];
+  }
 
   synchronized <C extends Claim> C add(C claim) {
     claim.next = newest;
@@ -26,7 +44,7 @@ final class Claims {
     return claim;
   }
 
-  /** Called once for each claim. */
+  /** Called once for each claim that was added. */
   void remove(Claim claim) {
     synchronized (this) {
       if (claim.previous == null) {
@@ -43,9 +61,9 @@ final class Claims {
     claim.clear();
   }
 
-  /** Returns how many claims there have ever been. */
-  synchronized long added() {
-    return added;
+  /** Returns how many blocks there have ever been. */
+  synchronized long blocks() {
+    return blocks;
   }
 
   void closeEnqueued() {
@@ -61,12 +79,11 @@ final class Claims {
   void sweep(boolean onlyNew) {
     List<Claim> cleared = new ArrayList<>();
     synchronized (this) {
-      long left = onlyNew ? added - addedAtLastSweep : added;
+      // The cohort that was being filled at the last sweep has new members.
+      long left = onlyNew ? added - addedAtLastSweep + 1 : added;
       addedAtLastSweep = added;
       for (Claim claim = newest; claim != null && left > 0; claim = claim.next, left--) {
-        if (claim.get() == null) {
-          cleared.add(claim);
-        }
+        claim.findCleared(cleared);
       }
     }
     cleared.forEach(Claim::close);

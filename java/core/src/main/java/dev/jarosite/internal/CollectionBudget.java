@@ -108,10 +108,12 @@ final class CollectionBudget {
     sparedNanos = Math.max(0, sparedNanos + allowedNanos / 4 - nanos);
     long most = limit.bytes();
     long largest = Math.min(largestHeap / kind.heapPart, (most - inUse) / 2);
-    if (wastedNanos > FRESH_NANOS_PER_BYTE * (double) budget) {
+    // One cycle over a large heap can pay for several steps.
+    while (wastedNanos > FRESH_NANOS_PER_BYTE * (double) budget) {
+      wastedNanos = budget < largest ? wastedNanos - FRESH_NANOS_PER_BYTE * (double) budget : 0;
       budget *= 2;
-      wastedNanos = 0;
-    } else if (sparedNanos > FRESH_NANOS_PER_BYTE * (double) budget / 4) {
+    }
+    if (sparedNanos > FRESH_NANOS_PER_BYTE * (double) budget / 4) {
       budget -= budget / 4;
       sparedNanos = 0;
     }

@@ -104,7 +104,7 @@ final class Reclaimer {
   }
 
   static Block track(Memory owner, long address, long bytes) {
-    return CLAIMS.add(new Block(owner, CLAIMS.collected, address, bytes));
+    return CLAIMS.addBlock(owner, address, bytes);
   }
 
   /** Keeps a pin that the caller took, and a foreign owner, until the holder has been collected. */
@@ -113,13 +113,12 @@ final class Reclaimer {
   }
 
   /** Called once for each block, when nothing can touch its memory any more. */
-  static void free(Block block) {
-    forget(block);
-    NativeOps.free(block.address, block.bytes);
-    BUDGET.noteInUse(ALLOCATED.addAndGet(-block.bytes));
+  static void free(long address, long bytes) {
+    NativeOps.free(address, bytes);
+    BUDGET.noteInUse(ALLOCATED.addAndGet(-bytes));
   }
 
-  /** Called once for each claim. */
+  /** Called once for each cohort and lease. */
   static void forget(Claim claim) {
     CLAIMS.remove(claim);
   }
@@ -233,7 +232,7 @@ final class Reclaimer {
   }
 
   private static void watch() {
-    long seenClaims = 0;
+    long seenBlocks = 0;
     for (int idlePeriods = 0; ; ) {
       try {
         serveOnePeriod();
@@ -241,9 +240,9 @@ final class Reclaimer {
         // The heap may have grown.
         NativeOps.setLimit(LIMIT.leftByJvm());
         CLAIMS.closeEnqueued();
-        long claims = CLAIMS.added();
-        idlePeriods = claims == seenClaims ? idlePeriods + 1 : 0;
-        seenClaims = claims;
+        long blocks = CLAIMS.blocks();
+        idlePeriods = blocks == seenBlocks ? idlePeriods + 1 : 0;
+        seenBlocks = blocks;
         if (idlePeriods == IDLE_PERIODS) {
           idlePeriods = 0;
           releaseIdle();

@@ -19,7 +19,7 @@ class CollectionBudgetTest {
     long now = System.nanoTime();
     budget.noteCollection(FULL, now, now + 10 * MILLI, 0);
     assertEquals(CollectionBudget.SMALLEST, budget.threshold());
-    budget.noteCollection(FULL, now + 10 * MILLI, now + 1000 * MILLI, 0);
+    budget.noteCollection(FULL, now + 10 * MILLI, now + 100 * MILLI, 0);
     assertEquals(2 * CollectionBudget.SMALLEST, budget.threshold());
     for (int second = 2; second < 20; second++) {
       long end = now + second * 1000 * MILLI;

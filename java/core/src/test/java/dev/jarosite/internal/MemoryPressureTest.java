@@ -1,5 +1,6 @@
 package dev.jarosite.internal;
 
+import static dev.jarosite.testing.Refusals.assertRefused;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
@@ -13,6 +14,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Semaphore;
 import javax.management.MBeanServer;
@@ -41,6 +43,16 @@ class MemoryPressureTest {
   @ValueSource(strings = {"G1", "Parallel", "Serial"})
   void besideALargeHeapOnlyArraysThatDiedOldCostAFullCollection(String collector) throws Exception {
     run("tenant", "-Xmx256m", "-XX:+Use" + collector + "GC");
+  }
+
+  @Test
+  void aLiveBlockKeepsNoneOfItsCohort() throws Exception {
+    run("neighbours");
+  }
+
+  @Test
+  void aFinalizerCannotReachFreedMemory() throws Exception {
+    run("resurrection");
   }
 
   @Test
@@ -134,6 +146,52 @@ class MemoryPressureTest {
     assertTrue(attribute("FullCollections") > 0);
     assertTrue(attribute("PeakBytes") < 700 * MIB);
     Reference.reachabilityFence(live);
+  }
+
+  private static void neighbours() throws Exception {
+    List<Memory> kept = new ArrayList<>();
+    for (int i = 0; i < 10_000; i++) {
+      Memory memory = Memory.allocate(1000, false);
+      if (i % 50 == 0) {
+        memory.putBits(0, 8, kept.size());
+        kept.add(memory);
+      } else if (i % 7 == 0) {
+        memory.close();
+      }
+    }
+    System.gc();
+    await(() -> Memory.allocatedBytes() == 1000L * kept.size());
+    for (int i = 0; i < kept.size(); i++) {
+      Memory.allocate(1000, true);
+      assertEquals(i, kept.get(i).getBits(0, 8));
+    }
+  }
+
+  private static void resurrection() throws Exception {
+    List<Memory> revived = new CopyOnWriteArrayList<>();
+    for (int i = 0; i < 2 * Cohort.SIZE; i++) {
+      new Reviver(revived).memory.putBits(0, 8, 7);
+    }
+    System.gc();
+    await(() -> revived.size() == 2 * Cohort.SIZE && Memory.allocatedBytes() == 0);
+    for (Memory memory : revived) {
+      assertRefused(IllegalStateException.class, () -> memory.getBits(0, 8));
+    }
+  }
+
+  private static final class Reviver {
+    final Memory memory = Memory.allocate(1000, false);
+    private final List<Memory> revived;
+
+    Reviver(List<Memory> revived) {
+      this.revived = revived;
+    }
+
+    @Override
+    @SuppressWarnings({"deprecation", "removal"})
+    protected void finalize() {
+      revived.add(memory);
+    }
   }
 
   private static void threads() throws Exception {
