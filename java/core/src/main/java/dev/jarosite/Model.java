@@ -58,7 +58,8 @@ public final class Model implements AutoCloseable {
       throw new NoSuchFileException(path.toString());
     }
     String absolute = path.toAbsolutePath().toString();
-    return open(path.toString(), () -> NativeOps.modelLoad(absolute, array(inputs), array(outputs)));
+    return open(
+        path.toString(), () -> NativeOps.modelLoad(absolute, array(inputs), array(outputs)));
   }
 
   /** Loads an ONNX model without external data, such as one that is a resource in a jar. */

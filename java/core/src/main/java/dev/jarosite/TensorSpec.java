@@ -46,7 +46,9 @@ public final class TensorSpec {
     return Collections.unmodifiableMap(specs);
   }
 
-  /** Returns the type. Halves are exchanged as {@code FLOAT}, and small integers as {@code INT32}. */
+  /**
+   * Returns the type. Halves are exchanged as {@code FLOAT}, and small integers as {@code INT32}.
+   */
   public DataType dataType() {
     return dataType;
   }

@@ -188,7 +188,7 @@ class MemoryPressureTest {
     }
 
     @Override
-    @SuppressWarnings({"deprecation", "removal"})
+    @SuppressWarnings({"deprecation", "removal", "checkstyle:NoFinalizer"})
     protected void finalize() {
       revived.add(memory);
     }
