@@ -5,6 +5,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CancellationException;
 import org.nd4j.autodiff.functions.DifferentialFunction;
 import org.nd4j.autodiff.listeners.At;
 import org.nd4j.autodiff.listeners.Listener;
@@ -15,6 +16,7 @@ import org.nd4j.autodiff.samediff.internal.FrameIter;
 import org.nd4j.autodiff.samediff.internal.InferenceSession;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.api.ops.OpContext;
+import org.nd4j.linalg.api.ops.impl.controlflow.compat.NextIteration;
 import org.nd4j.linalg.api.ops.impl.shape.CreateView;
 import org.nd4j.linalg.api.ops.impl.transforms.custom.Assign;
 import org.nd4j.linalg.api.ops.impl.transforms.same.Identity;
@@ -166,7 +168,7 @@ public final class CompiledSession extends InferenceSession {
     }
   }
 
-  /** These ops hand their inputs on, or keep them in a list, under other names. */
+  /** Lets an interrupt end an interpreted loop, as it ends a compiled one. */
   @Override
   public ExecutionResult doExec(
       DifferentialFunction op,
@@ -176,6 +178,10 @@ public final class CompiledSession extends InferenceSession {
       Set<VarId> inputsOfAllIterations,
       Set<String> constants,
       Map<String, SDValue> valueFeeds) {
+    if (op instanceof NextIteration && Thread.currentThread().isInterrupted()) {
+      throw new CancellationException(op.getOwnName() + ": the thread was interrupted");
+    }
+    // These ops hand their inputs on, or keep them in a list, under other names.
     if (context == null
         || op instanceof Identity
         || op instanceof Assign

@@ -7,12 +7,18 @@ import static dev.jarosite.testing.Refusals.assertRefused;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertNull;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CancellationException;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.nd4j.autodiff.listeners.BaseListener;
+import org.nd4j.autodiff.listeners.Operation;
 import org.nd4j.autodiff.samediff.SDVariable;
 import org.nd4j.autodiff.samediff.SameDiff;
 import org.nd4j.linalg.api.buffer.DataType;
@@ -71,6 +77,28 @@ class ControlFlowTest {
     for (int n : new int[] {4, 0, 1, 1000}) {
       assertEquals(n * (n - 1) / 2, number(n, end[1]));
     }
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void anInterruptEndsAnEndlessLoopAndTheGraphGoesOn(boolean isInterpreted) {
+    // Every number but 0 doubles until it passes 100.
+    String end =
+        graph.whileLoop(all(count), (sd, v) -> v[0].lt(100), (sd, v) -> all(v[0].mul(2)))[0].name();
+    if (isInterpreted) {
+      graph.addListeners(
+          new BaseListener() {
+            @Override
+            public boolean isActive(Operation operation) {
+              return true;
+            }
+          });
+    }
+    Thread.currentThread().interrupt();
+    assertThrows(CancellationException.class, () -> graph.outputSingle(feed(0), end));
+    assertTrue(Thread.interrupted());
+    assertEquals(192, graph.outputSingle(feed(3), end).getInt(0));
+    assertEquals(!isInterpreted, ranInEngine(graph));
   }
 
   @Test
