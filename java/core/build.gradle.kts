@@ -27,8 +27,8 @@ val releasePlatforms = mapOf(
 )
 
 // As the loader does, this asks what the JVM itself runs on.
-val maps = File("/proc/self/maps")
-val isMusl = maps.exists() && "/ld-musl-" in maps.readText()
+val program = File("/proc/self/exe")
+val isMusl = program.exists() && "/ld-musl-" in program.readText(Charsets.ISO_8859_1)
 val host = (rootProject.extra["platform"] as String).replace("-", if (isMusl) "-musl-" else "-")
 
 val libraryName = System.mapLibraryName("jarosite")

@@ -72,10 +72,14 @@ final class Loader {
     return os + (isMusl ? "-musl-" : "-") + arch;
   }
 
-  /** Asks what this process runs on, since a system may have both C libraries. */
+  /**
+   * Asks which linker the program names in its first page. A system may have both C libraries, and
+   * the file that musl is mapped from has no fixed name.
+   */
   private static boolean runsOnMusl() {
-    try (InputStream maps = new FileInputStream("/proc/self/maps")) {
-      return new String(maps.readAllBytes(), StandardCharsets.ISO_8859_1).contains("/ld-musl-");
+    try (InputStream program = new FileInputStream("/proc/self/exe")) {
+      byte[] page = program.readNBytes(4096);
+      return new String(page, StandardCharsets.ISO_8859_1).contains("/ld-musl-");
     } catch (IOException | SecurityException e) {
       return false;
     }
