@@ -20,7 +20,7 @@ const UNSAFE_ALLOWED: [&str; 12] = [
 ];
 
 /// The crates whose `lib.rs` lists its modules from the bottom up.
-const LAYERED: [&str; 3] = ["ops", "compiler", "samediff"];
+const LAYERED: [&str; 4] = ["ops", "compiler", "samediff", "onnx"];
 
 fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))

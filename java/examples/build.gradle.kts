@@ -2,7 +2,8 @@
 
 val stock by configurations.creating { extendsFrom(configurations.implementation.get()) }
 
-// These two stand apart so that the other examples run without fetching Spark.
+// These stand apart so that the other examples run without fetching Spark or a tokenizer.
+val embed by sourceSets.creating
 val spark by sourceSets.creating
 val benchmark by sourceSets.creating
 
@@ -16,6 +17,11 @@ dependencies {
     implementation(libs.dl4j.nn)
     implementation(libs.slf4j.nop)
     runtimeOnly(project(":nd4j"))
+    testImplementation(testFixtures(project(":core")))
+
+    "embedImplementation"(project(":core"))
+    "embedImplementation"(libs.tokenizers)
+    "embedRuntimeOnly"(libs.slf4j.nop)
 
     "sparkImplementation"(sourceSets.main.get().output)
     "sparkImplementation"(project(":spark"))
@@ -40,10 +46,11 @@ tasks.register<JavaExec>("run") {
         "stock" -> sourceSets.main.get().output + stock
         else -> throw GradleException("-Pbackend wants jarosite or stock, but got $backend")
     }
-    val onSpark = provider { args.orEmpty().firstOrNull() == "spark" }
-    mainClass = onSpark.map { "dev.jarosite.examples." + if (it) "SparkExample" else "Main" }
-    classpath(onSpark.map { if (it) spark.runtimeClasspath else plain })
-    jvmArgumentProviders.add { if (onSpark.get()) sparkOpens else listOf() }
+    val mains = mapOf("spark" to "SparkExample", "embed" to "Embed")
+    val job = provider { args.orEmpty().firstOrNull().orEmpty() }
+    mainClass = job.map { "dev.jarosite.examples." + mains.getOrDefault(it, "Main") }
+    classpath(job.map { if (it in mains) sourceSets[it].runtimeClasspath else plain })
+    jvmArgumentProviders.add { if (job.get() == "spark") sparkOpens else listOf() }
     workingDir = gradle.startParameter.currentDir
 }
 

@@ -9,6 +9,7 @@ val ktlint by configurations.creating {
 dependencies {
     api(project(":nd4j"))
     api(project(":horn"))
+    testImplementation(testFixtures(project(":core")))
     testRuntimeOnly(libs.slf4j.nop)
     ktlint(libs.ktlint)
 }

@@ -13,6 +13,7 @@ configurations.testImplementation {
 dependencies {
     api(project(":horn"))
     spark(libs.spark.mllib)
+    testImplementation(testFixtures(project(":core")))
     testImplementation(testFixtures(project(":horn")))
     testImplementation(project(":nd4j"))
     testImplementation(libs.dl4j.nn)

@@ -4,6 +4,7 @@ import json
 
 import h5py
 import numpy as np
+import onnx
 
 import jarosite
 from jarosite.java import DataType, SameDiff, autoclass
@@ -44,6 +45,19 @@ def save_frozen(path):
         node("sum", "Add", "product", "b", T=floats),
         node("y", "Relu", "sum", T=floats),
     )
+
+
+def save_onnx(path):
+    model = onnx.parser.parse_model("""
+        <ir_version: 8, opset_import: ["": 17]>
+        dense (float[N, 3] x) => (float[N, 2] y) {
+            sum = Gemm(x, w, b)
+            y = Relu(sum)
+        }""")
+    weights = map(onnx.numpy_helper.from_array, [WEIGHTS, BIAS], "wb")
+    model.graph.initializer.extend(weights)
+    path.write_bytes(model.SerializeToString())
+    return path
 
 
 def save_samediff(path):

@@ -7,11 +7,23 @@ import numpy as np
 import pytest
 
 import jarosite
-from graph_files import WEIGHTS, X, Y, node, save_frozen, save_keras, save_nodes, save_samediff
+from graph_files import (
+    WEIGHTS,
+    X,
+    Y,
+    node,
+    save_frozen,
+    save_keras,
+    save_nodes,
+    save_onnx,
+    save_samediff,
+)
 from jarosite.java import DataType, Nd4j, SameDiff, autoclass
 
 FORMATS = {
     "frozen": (save_frozen, jarosite.load_graph),
+    "any": (save_frozen, jarosite.load),
+    "onnx": (save_onnx, jarosite.load),
     "samediff": (save_samediff, jarosite.load_samediff),
     "sequential": (save_keras, jarosite.load_keras),
     "functional": (functools.partial(save_keras, kind="Functional"), jarosite.load_keras),
@@ -65,7 +77,7 @@ def test_a_file_that_is_cut_or_missing_is_named(save, load, tmp_path):
     whole = path.read_bytes()
     for length in (0, 5, len(whole) // 2):
         path.write_bytes(whole[:length])
-        with pytest.raises(ValueError, match="model: cannot be read as .*(cut|no nodes)"):
+        with pytest.raises(ValueError, match="model: cannot be read as .*(cut|no nodes|empty)"):
             load(path)
     with pytest.raises(FileNotFoundError):
         load(tmp_path / "absent")
@@ -121,6 +133,16 @@ def test_an_input_of_integers_takes_integers_and_no_floats(dtype, tmp_path):
     assert (model([1, 0]).dtype, model([1, 0]).tolist()) == (dtype, [1, 0])
     with pytest.raises(TypeError, match=f"wanted {dtype} for the input 'x', got float64"):
         model([0.5])
+
+
+def test_strings_keep_their_bytes_and_shape(tmp_path):
+    wire = "type: DT_STRING"
+    nodes = node("x", "Placeholder", dtype=wire), node("y", "Identity", "x", T=wire)
+    model = jarosite.load(save_nodes(tmp_path / "model", *nodes))
+    assert model([["é\0", ""], [b"\xff", "😀"]]).tolist() == [["é\0", ""], ["\udcff", "😀"]]
+    assert (model("one").item(), model(np.empty((0, 2), str)).shape) == ("one", (0, 2))
+    with pytest.raises(TypeError, match="wanted strings for the input 'x', got int"):
+        model([1])
 
 
 def test_a_keras_3_archive_gets_advice(tmp_path):

@@ -9,7 +9,7 @@ use jarosite_base::memory::Reservation;
 use jarosite_base::{Result, text};
 use jarosite_compiler::Profile;
 use jarosite_compiler::served::{Declared, Size};
-use jarosite_models::{Choice, Model, exchanged_as};
+use jarosite_models::{Choice, Model, exchanged_as, survey};
 use jni::JNIEnv;
 use jni::objects::{JByteArray, JIntArray, JObjectArray, JString};
 use jni_sys::{jboolean, jint, jlong, jobject};
@@ -35,6 +35,15 @@ natives! {
         let model = handles::get::<Model>(model)?;
         let ends = if are_inputs != 0 { model.served().inputs() } else { model.served().outputs() };
         string_array(env, Vec::from_iter(ends.iter().flat_map(fields)).into_iter())
+    }
+
+    fn modelIsFrozenGraph(env, path: JString) -> jboolean {
+        Ok(survey::is_frozen_graph(Path::new(&string(env, &path)?)).into())
+    }
+
+    fn modelCompanions(env, path: JString) -> jobject {
+        let names = survey::companions(Path::new(&string(env, &path)?))?;
+        string_array(env, names.into_iter())
     }
 
     fn modelNode(env, model: jlong, origin: jint) -> jobject {

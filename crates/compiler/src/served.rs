@@ -78,15 +78,24 @@ pub fn missing_feed(input: &Declared) -> Error {
     invalid!("wanted a value for the input `{}`, got none", input.name)
 }
 
+fn outside(name: &str) -> Error {
+    invalid!("wanted a file within the model's folder, got `{name}`")
+}
+
+/// Refuses a name that by its words alone leads out of a folder.
+pub fn check_downward(name: &str) -> Result<()> {
+    let is_downward = |part: Component| matches!(part, Component::Normal(_) | Component::CurDir);
+    match Path::new(name).components().all(is_downward) {
+        true => Ok(()),
+        false => Err(outside(name)),
+    }
+}
+
 /// A file that a model names, from the folder of the model's own file. It must be a plain file
 /// within that folder, also once links are followed: a model from a stranger may name any other.
 /// Where the model's file is a link, as in a download cache, its true folder counts too.
 pub fn file_within(model: &Path, name: &str) -> Result<PathBuf> {
-    let is_downward = |part: Component| matches!(part, Component::Normal(_) | Component::CurDir);
-    let outside = || invalid!("wanted a file within the model's folder, got `{name}`");
-    if !Path::new(name).components().all(is_downward) {
-        return Err(outside());
-    }
+    check_downward(name)?;
     let real = |path: &Path| {
         let real = path.canonicalize();
         real.map_err(|error| invalid!("cannot read `{name}` beside the model: {error}"))
@@ -96,7 +105,7 @@ pub fn file_within(model: &Path, name: &str) -> Result<PathBuf> {
         real(&model.with_file_name("."))?,
     );
     if !path.starts_with(folder) && !path.starts_with(real(model)?.with_file_name("")) {
-        return Err(outside());
+        return Err(outside(name));
     }
     ensure!(path.is_file(), "wanted a plain file, got `{name}`");
     Ok(path)

@@ -2,6 +2,8 @@
 
 mod formats;
 
+pub mod survey;
+
 use formats::Format;
 use jarosite_base::memory::Reservation;
 use jarosite_base::{DType, Dim, Error, Result, bail, ensure, invalid};

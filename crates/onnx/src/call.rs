@@ -138,6 +138,12 @@ impl Call<'_> {
         self.inputs.get(input).copied().flatten()
     }
 
+    /// For an input that the op requires, though one before it may be left out.
+    pub fn required(&self, input: usize) -> Result<&Tensor> {
+        self.optional(input)
+            .ok_or_else(|| invalid!("wanted input {input}, got none"))
+    }
+
     /// All that are there.
     pub fn present(&self) -> Vec<Tensor> {
         self.inputs

@@ -7,7 +7,7 @@ use jarosite_base::memory::Reservation;
 use jarosite_base::{DType, Error, Result, ensure, invalid};
 use jarosite_compiler::served::Size;
 use prost::bytes::Bytes;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -78,10 +78,13 @@ pub struct File {
     _room: Reservation,
 }
 
+#[derive(Default)]
 struct Reader<'a> {
     model_path: Option<&'a Path>,
     room: Reservation,
     depth: usize,
+    /// If set, it gathers the files of external data, and no tensor is read.
+    listed: Option<BTreeSet<String>>,
 }
 
 fn domain(name: String) -> String {
@@ -99,23 +102,36 @@ fn opsets(all: &[Bytes]) -> Result<Opsets> {
 
 impl File {
     pub fn read(bytes: &Bytes, model_path: Option<&Path>) -> Result<Self> {
-        let model: wire::Model = decode(bytes)?;
-        let reader = &mut Reader {
+        let mut reader = Reader {
             model_path,
-            room: Reservation::default(),
-            depth: 0,
+            ..Reader::default()
         };
-        let missing = || invalid!("wanted an ONNX model, got a file without a graph");
-        Ok(Self {
-            graph: reader.graph(&model.graph.ok_or_else(missing)?)?,
-            opsets: opsets(&model.opsets)?,
-            functions: reader.each(&model.functions, Reader::function)?,
-            _room: std::mem::take(&mut reader.room),
-        })
+        reader.file(bytes)
     }
 }
 
+/// The files that hold a model's external data, as it names them.
+pub fn external_files(bytes: Vec<u8>) -> Result<Vec<String>> {
+    let mut reader = Reader {
+        listed: Some(BTreeSet::new()),
+        ..Reader::default()
+    };
+    reader.file(&bytes.into())?;
+    Ok(reader.listed.into_iter().flatten().collect())
+}
+
 impl Reader<'_> {
+    fn file(&mut self, bytes: &Bytes) -> Result<File> {
+        let model: wire::Model = decode(bytes)?;
+        let missing = || invalid!("wanted an ONNX model, got a file without a graph");
+        Ok(File {
+            graph: self.graph(&model.graph.ok_or_else(missing)?)?,
+            opsets: opsets(&model.opsets)?,
+            functions: self.each(&model.functions, Self::function)?,
+            _room: std::mem::take(&mut self.room),
+        })
+    }
+
     fn each<T, All: FromIterator<T>>(
         &mut self,
         parts: &[Bytes],
@@ -210,6 +226,15 @@ impl Reader<'_> {
         let mut tensor: wire::Tensor = decode_numbers(bytes)?;
         self.room.grow(64 * tensor.texts.len())?;
         let name = std::mem::take(&mut tensor.name);
+        if let Some(listed) = &mut self.listed {
+            listed.extend(
+                tensor
+                    .external
+                    .remove("location")
+                    .filter(|_| tensor.is_external),
+            );
+            return Ok((name, Stored::Strings(vec![0], Arc::default())));
+        }
         match Stored::read(tensor, self.model_path) {
             Ok(stored) => Ok((name, stored)),
             Err(error) => Err(error.within(format_args!("the tensor `{name}`"))),

@@ -17,4 +17,5 @@ mod translate;
 mod model;
 
 pub use catalog::op_names;
+pub use graph::external_files;
 pub use model::OnnxModel;

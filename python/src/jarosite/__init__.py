@@ -3,7 +3,7 @@
 from . import java
 from ._array import Array, array, asarray
 from ._jvm import start
-from ._models import Model, load_graph, load_keras, load_samediff
+from ._models import Model, load, load_graph, load_keras, load_samediff
 from ._sharing import collect
 
 __all__ = [
@@ -13,6 +13,7 @@ __all__ = [
     "asarray",
     "collect",
     "java",
+    "load",
     "load_graph",
     "load_keras",
     "load_samediff",

@@ -5,12 +5,14 @@ import zipfile
 from collections.abc import Sequence
 from typing import Any
 
-from . import _jvm, _sharing, _spans, java
+import numpy as np
+
+from . import _jvm, _sharing, _spans, _strings, java
 from ._array import Array, asarray
 
 
 class Model:
-    """A network from ``load_graph``, ``load_samediff`` or ``load_keras``.
+    """A network from ``load``, ``load_graph``, ``load_samediff`` or ``load_keras``.
 
     ``inputs`` and ``outputs`` hold the names of what it takes and gives, in order.
     """
@@ -34,20 +36,33 @@ class Model:
                 f" got {len(values)} by position and {list(named)} by name"
             )
         feeds |= named
-        arrays = [self._converted(name, value).java for name, value in feeds.items()]
+        arrays = [self._converted(name, value) for name, value in feeds.items()]
         results = _jvm.call("Model", "call", self._loaded, list(feeds), arrays, self.outputs)
-        views = [_sharing.to_numpy(result) for result in results]
+        views = [_to_numpy(result) for result in results]
         return views[0] if len(views) == 1 else dict(zip(self.outputs, views, strict=True))
 
     def __repr__(self) -> str:
         return f"Model(inputs={self.inputs}, outputs={self.outputs})"
 
-    def _converted(self, name: str, value: Any) -> Array:
-        given = asarray(value)
-        wanted = _spans.DTYPES.get(_jvm.call("Model", "typeOf", self._loaded, name), given.dtype)
+    def _converted(self, name: str, value: Any) -> Any:
+        code = _jvm.call("Model", "typeOf", self._loaded, name)
+        if code == _strings.TYPE_CODE:
+            return _strings.to_java(np.asarray(value, dtype=object), name)
+        given: Array = asarray(value)
+        wanted = _spans.DTYPES.get(code, given.dtype)
         if given.dtype.kind == "f" and wanted.kind != "f":
             raise TypeError(f"wanted {wanted} for the input {name!r}, got {given.dtype}")
-        return given if given.dtype == wanted else given.astype(wanted)
+        return (given if given.dtype == wanted else given.astype(wanted)).java
+
+
+def _to_numpy(indarray: Any) -> _spans.NDArray:
+    is_text = _jvm.call("Strings", "isText", indarray)
+    return _strings.to_numpy(indarray) if is_text else _sharing.to_numpy(indarray)
+
+
+def load(path: str | os.PathLike[str], outputs: str | Sequence[str] | None = None) -> Model:
+    """Loads an ONNX file, the folder of a SavedModel, or a frozen GraphDef."""
+    return Model(_load("AnyModel", "a model", path, may_be_folder=True), outputs)
 
 
 def load_graph(path: str | os.PathLike[str], outputs: str | Sequence[str] | None = None) -> Model:
@@ -70,10 +85,11 @@ def load_keras(path: str | os.PathLike[str]) -> Model:
     return Model(_load("KerasFile", "a Keras model", path), None)
 
 
-def _load(loader: str, kind: str, path: str | os.PathLike[str]) -> Any:
-    # Opening the file gives Python's own errors for a path that is missing or a folder.
-    with open(path, "rb"):
-        _jvm.autoclass(f"dev.jarosite.python.{loader}")
+def _load(loader: str, kind: str, path: str | os.PathLike[str], may_be_folder: bool = False) -> Any:
+    if not (may_be_folder and os.path.isdir(path)):
+        # This gives Python's own errors for a path that is missing or a folder.
+        open(path, "rb").close()
+    _jvm.autoclass(f"dev.jarosite.python.{loader}")
     try:
         # The JVM does not follow os.chdir().
         return _jvm.call(loader, "load", os.path.abspath(path))

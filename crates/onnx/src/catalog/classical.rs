@@ -1,4 +1,4 @@
-//! The ops of `ai.onnx.ml` besides trees: linear models, support vectors and preprocessing.
+//! The ops of `ai.onnx.ml` for linear models and preprocessing.
 
 use super::Catalog;
 use super::elementwise::{chosen, comparable};
@@ -32,12 +32,6 @@ pub fn declare(ops: &mut Catalog) {
         "ai.onnx.ml.LinearRegressor",
         "1 coefficients intercepts post_transform targets",
         |x| transformed(&linear(x)?, x.text("post_transform", "NONE")?),
-    );
-    let vectors = "1 coefficients kernel_params kernel_type n_supports one_class post_transform rho support_vectors";
-    ops.one(
-        "ai.onnx.ml.SVMRegressor",
-        vectors,
-        support_vector_regression,
     );
     // The labels are a part of the output's declaration.
     ops.one(
@@ -88,39 +82,6 @@ fn linear(x: &Call) -> Result<Tensor> {
     intercepts
         .iter()
         .try_fold(rows.mmul(&weights.t()?)?, |sums, own| sums.add(own))
-}
-
-fn support_vector_regression(x: &Call) -> Result<Tensor> {
-    let rows = rows_of(&x[0])?.to(DType::F32)?;
-    let mut similarities = rows.clone();
-    if x.int("n_supports", 0)? > 0 {
-        let vectors = x
-            .tensor(&["support_vectors"])?
-            .reshaped(&[Dim::UNKNOWN, rows.dim(1)?])?;
-        let given = x.maybe_floats("kernel_params")?.unwrap_or_default();
-        let [gamma, offset, degree] =
-            [0, 1, 2].map(|nth| given.get(nth).map_or(0.0, |own| f64::from(*own)));
-        let dots = || rows.mmul(&vectors.t()?);
-        similarities = match x.text("kernel_type", "LINEAR")? {
-            "LINEAR" => dots()?,
-            "POLY" => dots()?.mul(gamma)?.add(offset)?.pow(degree)?,
-            "SIGMOID" => dots()?.mul(gamma)?.add(offset)?.tanh()?,
-            "RBF" => rows
-                .expanded(1)?
-                .sub(&vectors)?
-                .squared_norm(Over::axis(2))?
-                .mul(-gamma)?
-                .exp()?,
-            other => bail!("wanted the kernel LINEAR, POLY, RBF or SIGMOID, got `{other}`"),
-        };
-    }
-    let scores = similarities
-        .mmul(&x.tensor(&["coefficients"])?.expanded(1)?)?
-        .add(x.tensor(&["rho"]))?;
-    match x.flag("one_class", false)? {
-        true => scores.gt(0.0)?.select(Tensor::scalar(DType::F32, 1)?, -1.0),
-        false => transformed(&scores, x.text("post_transform", "NONE")?),
-    }
 }
 
 fn preprocessing(ops: &mut Catalog) {

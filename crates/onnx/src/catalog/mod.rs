@@ -18,6 +18,7 @@ mod reductions;
 mod resampling;
 mod shapes;
 mod signal;
+mod support_vectors;
 mod trees;
 mod window;
 
@@ -127,6 +128,7 @@ static CATALOG: Lazy<Catalog> = Lazy::new(|| {
         resampling::declare,
         shapes::declare,
         signal::declare,
+        support_vectors::declare,
         trees::declare,
     ] {
         declare(&mut catalog);

@@ -113,7 +113,7 @@ fn largest(x: &Call) -> Result<Vec<Tensor>> {
     Ok(vec![pooled, places.add(starts)?])
 }
 
-fn average(x: &Call) -> Result<Tensor> {
+pub(super) fn average(x: &Call) -> Result<Tensor> {
     let [stated, reached] = slidings(x)?;
     let sums = reached.over(&x[0], 0.0, sum_pool)?;
     let counts_margins = x.flag("count_include_pad", false)?;

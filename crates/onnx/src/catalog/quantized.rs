@@ -136,6 +136,18 @@ pub(super) fn dynamically_quantized(x: &Tensor) -> Result<[Tensor; 3]> {
     Ok([quantized(x, &scale, &zero)?, scale, zero])
 }
 
+/// The product of floats, which are quantised first, and weights that are quantised already.
+pub(super) fn dynamic_product(
+    x: &Tensor,
+    weights: &Tensor,
+    scale: &Tensor,
+    zero: Option<&Tensor>,
+) -> Result<Tensor> {
+    let [steps, own_scale, own_zero] = dynamically_quantized(x)?;
+    let sums = integer_product([&steps, weights], [Some(&own_zero), zero])?;
+    sums.to(DType::F32)?.mul(own_scale.mul(scale))
+}
+
 /// A vector that goes with the left operand of a product has a value for each row.
 fn by_row(values: &Tensor) -> Result<Tensor> {
     match values.rank() == 1 && !values.count().is(1) {

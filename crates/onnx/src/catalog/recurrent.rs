@@ -2,6 +2,7 @@
 
 use super::Catalog;
 use super::elementwise::hard_sigmoid;
+use super::quantized::dynamic_product;
 use crate::call::{Call, engine};
 use jarosite_base::memory::Reservation;
 use jarosite_base::{DType, Dim, Result, bail, ensure};
@@ -22,6 +23,11 @@ pub fn declare(ops: &mut Catalog) {
     ops.many("LSTM", signature!("3-8" "input_forget"), |x| {
         layer(x, &["Sigmoid", "Tanh", "Tanh"], 2, with_memory)
     });
+    ops.many(
+        "com.microsoft.DynamicQuantizeLSTM",
+        signature!("3-12" "input_forget"),
+        |x| layer(x, &["Sigmoid", "Tanh", "Tanh"], 2, with_memory),
+    );
 }
 
 type Activation = Box<dyn Fn(&Tensor) -> Result<Tensor>>;
@@ -78,13 +84,46 @@ fn activations(x: &Call, defaults: &[&str], directions: usize) -> Result<Vec<Act
     names.iter().map(activation).collect()
 }
 
+/// What one direction multiplies its input or its state by.
+struct Weights {
+    /// [features, gates * units]
+    matrix: Tensor,
+    /// The scale and the zero point, if the matrix is quantised.
+    steps: Option<[Tensor; 2]>,
+}
+
+impl Weights {
+    /// `input` is 1 for the weights of the sequence, and 2 for those of the state.
+    fn of(x: &Call, input: usize, direction: usize) -> Result<Self> {
+        let matrix = x[input].at(0, direction)?;
+        if matrix.dtype().is_float() {
+            let matrix = matrix.t()?;
+            return Ok(Self {
+                matrix,
+                steps: None,
+            });
+        }
+        let part = |offset: usize| x.required(6 + 2 * input + offset)?.at(0, direction);
+        let steps = Some([part(0)?, part(1)?]);
+        Ok(Self { matrix, steps })
+    }
+
+    /// By so many columns from the `first` on. A quantised matrix is only ever used whole.
+    fn applied(&self, x: &Tensor, first: usize, columns: usize) -> Result<Tensor> {
+        let part = self.matrix.narrowed(-1, first, columns)?;
+        match &self.steps {
+            None => x.mmul(&part),
+            Some([scale, zero]) => dynamic_product(x, &part, scale, Some(zero)),
+        }
+    }
+}
+
 /// One direction of a layer.
 struct Cell<'a> {
     call: &'a Call<'a>,
     direction: usize,
     units: usize,
-    /// [units, gates * units]
-    recurrent: Tensor,
+    recurrent: Weights,
     recurrent_bias: Tensor,
     activations: &'a [Activation],
 }
@@ -106,10 +145,10 @@ impl Cell<'_> {
 
     /// What so many gates from the `first` on make of a state.
     fn fed_back(&self, state: &Tensor, first: usize, gates: usize) -> Result<Tensor> {
-        let part = |all: &Tensor| all.narrowed(-1, first * self.units, gates * self.units);
-        state
-            .mmul(&part(&self.recurrent)?)?
-            .add(part(&self.recurrent_bias))
+        let (first, columns) = (first * self.units, gates * self.units);
+        self.recurrent
+            .applied(state, first, columns)?
+            .add(self.recurrent_bias.narrowed(-1, first, columns))
     }
 }
 
@@ -177,8 +216,8 @@ fn layer(x: &Call, defaults: &[&str], states: usize, step: Step) -> Result<Vec<T
         }
     };
     let (sequence, activations) = (swapped(&x[0])?, activations(x, defaults, backward.len())?);
-    let ([steps, batch, _], [_, width, units]) =
-        (sequence.dims_of("a sequence")?, x[2].dims_of("weights")?);
+    let [steps, batch, _] = sequence.dims_of("a sequence")?;
+    let [units, width] = Weights::of(x, 2, 0)?.matrix.dims_of("weights")?;
     ensure!(steps.get()? > 0, "wanted 1 or more steps, got none");
     let _room = Reservation::new(steps.get()?, 4 * size_of::<Tensor>())?;
     let lengths = x
@@ -197,14 +236,14 @@ fn layer(x: &Call, defaults: &[&str], states: usize, step: Step) -> Result<Vec<T
             || zeros(x[0].dtype(), [width * 2]),
             |all| all.at(0, direction),
         )?;
-        let projected = sequence
-            .mmul(&x[1].at(0, direction)?.t()?)?
+        let projected = Weights::of(x, 1, direction)?
+            .applied(&sequence, 0, width.get()?)?
             .add(biases.narrowed(0, 0, width))?;
         let cell = Cell {
             call: x,
             direction,
             units: units.get()?,
-            recurrent: x[2].at(0, direction)?.t()?,
+            recurrent: Weights::of(x, 2, direction)?,
             recurrent_bias: biases.narrowed(0, width.get()?, width)?,
             activations: &activations[direction * defaults.len()..],
         };

@@ -1,8 +1,10 @@
 package dev.jarosite;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static dev.jarosite.testing.Protobuf.join;
+import static dev.jarosite.testing.Protobuf.message;
+import static dev.jarosite.testing.Protobuf.number;
+import static dev.jarosite.testing.Protobuf.text;
 
-import java.io.ByteArrayOutputStream;
 import java.util.Arrays;
 
 /** Writes GraphDefs field by field, so that they can hold what no builder would. */
@@ -32,30 +34,5 @@ final class GraphDefs {
         Arrays.stream(sizes).mapToObj(size -> message(2, number(1, size))).toArray(byte[][]::new);
     byte[] tensor = message(8, number(1, wireType), message(2, axes), values);
     return node(name, "Const", type("dtype", wireType), attribute("value", tensor));
-  }
-
-  static byte[] message(int field, byte[]... parts) {
-    byte[] content = join(parts);
-    return join(varint(field << 3 | 2), varint(content.length), content);
-  }
-
-  static byte[] number(int field, long value) {
-    return join(varint(field << 3), varint(value));
-  }
-
-  static byte[] join(byte[]... parts) {
-    ByteArrayOutputStream out = new ByteArrayOutputStream();
-    Arrays.stream(parts).forEach(out::writeBytes);
-    return out.toByteArray();
-  }
-
-  private static byte[] text(int field, String text) {
-    return message(field, text.getBytes(UTF_8));
-  }
-
-  private static byte[] varint(long value) {
-    return value >>> 7 == 0
-        ? new byte[] {(byte) value}
-        : join(new byte[] {(byte) (value | 0x80)}, varint(value >>> 7));
   }
 }

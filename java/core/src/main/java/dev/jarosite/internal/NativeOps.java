@@ -186,6 +186,12 @@ public final class NativeOps {
   /** Returns the op and the name of a node that a profile names. */
   public static native String[] modelNode(long model, int origin);
 
+  /** Returns whether a file starts as a frozen GraphDef does. */
+  public static native boolean modelIsFrozenGraph(String path);
+
+  /** Returns the files of an ONNX file's external data, each as a path down from its folder. */
+  public static native String[] modelCompanions(String path);
+
   /** Runs a model on the inputs of a call frame, one for each place in {@code inputs}. */
   static native long[] modelRun(
       long model, long frame, int words, int[] inputs, int[] outputs, boolean profile);

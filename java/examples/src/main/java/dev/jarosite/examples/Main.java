@@ -28,6 +28,9 @@ public final class Main {
       AddN.run(out);
       return 0;
     }
+    if (args.size() > 1 && args.get(0).equals("model")) {
+      return ModelReport.run(args.get(1), args.subList(2, args.size()), out, err);
+    }
     Options options;
     try {
       options = new Options(args, examples.keySet());

@@ -13,6 +13,8 @@ final class Options {
       String.join(
           System.lineSeparator(),
           "usage: addn",
+          "       model PATH [INPUT=1x3x224x224 | SIZE=N]...",
+          "       embed FOLDER SENTENCE...",
           "       lenet [--data DIR] [--epochs N] [--seed N]",
           "       horn  [--data DIR] [--epochs N] [--seed N]",
           "       spark [--data DIR] [--epochs N] [--seed N] [--master URL]",
@@ -38,7 +40,8 @@ final class Options {
     boolean namesJob = !args.isEmpty() && !args.get(0).startsWith("-");
     job = namesJob ? args.get(0) : "lenet";
     if (!jobs.contains(job)) {
-      throw new IllegalArgumentException("wanted lenet, horn, spark, or addn alone, got " + job);
+      throw new IllegalArgumentException(
+          "wanted lenet, horn, spark, model with a path, or addn alone, got " + job);
     }
     Map<String, String> values = new HashMap<>();
     for (int i = namesJob ? 1 : 0; i < args.size(); i += 2) {

@@ -5,8 +5,11 @@ import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.jarosite.testing.OnnxFiles;
 import java.io.ByteArrayOutputStream;
+import java.io.IOException;
 import java.io.PrintStream;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Matcher;
@@ -33,6 +36,19 @@ class MainTest {
   void addsThreeConstants() {
     assertEquals(0, run("addn"));
     assertEquals(String.format("17%n17%n"), printed.toString(UTF_8));
+  }
+
+  @Test
+  void reportsOnAModel(@TempDir Path folder) throws IOException {
+    String path = Files.write(folder.resolve("dense.onnx"), OnnxFiles.dense()).toString();
+    assertEquals(0, run("model", path, "batch=5"));
+    String text = printed.toString(UTF_8);
+    for (String part : List.of("x: FLOAT[batch, 3], fed as [5, 3]", "y: FLOAT[batch, 2]", " ms")) {
+      assertTrue(text.contains(part), text);
+    }
+    assertFails(1, "wanted FLOAT[batch, 3]", "model", path, "x=2x4");
+    assertFails(2, "got rows=2", "model", path, "rows=2");
+    assertFails(1, "absent.onnx", "model", folder.resolve("absent.onnx").toString());
   }
 
   @Test

@@ -1,9 +1,7 @@
 package dev.jarosite.python;
 
-import dev.jarosite.DataType;
 import dev.jarosite.Graph;
 import dev.jarosite.Session;
-import dev.jarosite.internal.ElementType;
 import dev.jarosite.nd4j.Nd4jTensors;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -67,8 +65,7 @@ public final class FrozenGraph extends Model {
 
   @Override
   int typeCode(String input) {
-    DataType type = graph.operation(input).output(0).dataType();
-    return (type == DataType.STRING ? ElementType.UTF8 : ElementType.valueOf(type.name())).code();
+    return codeOf(graph.operation(input).output(0).dataType());
   }
 
   @Override

@@ -1,5 +1,7 @@
 package dev.jarosite.python;
 
+import dev.jarosite.DataType;
+import dev.jarosite.internal.ElementType;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -32,6 +34,10 @@ public abstract class Model {
             .boxed()
             .collect(Collectors.toMap(i -> names[i], i -> values[i]));
     return model.run(feeds, List.of(outputs)).toArray(new INDArray[0]);
+  }
+
+  static int codeOf(DataType type) {
+    return (type == DataType.STRING ? ElementType.UTF8 : ElementType.valueOf(type.name())).code();
   }
 
   abstract List<String> inputs();

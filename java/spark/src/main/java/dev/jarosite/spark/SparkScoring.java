@@ -1,9 +1,7 @@
 package dev.jarosite.spark;
 
 import dev.jarosite.horn.LayeredNeuralNetwork;
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Iterator;
 import java.util.List;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.api.java.function.MapPartitionsFunction;
@@ -40,51 +38,21 @@ public final class SparkScoring {
         rows.schema().add(output, DataTypes.createArrayType(DataTypes.FloatType, false), false);
     Broadcast<LayeredNeuralNetwork> shared =
         JavaSparkContext.fromSparkContext(rows.sparkSession().sparkContext()).broadcast(network);
-    MapPartitionsFunction<Row, Row> scoring = part -> new Scored(shared.value(), columns, part);
+    MapPartitionsFunction<Row, Row> scoring =
+        part -> new InBatches(part, BATCH, batch -> scored(shared.value(), columns, batch));
     return rows.mapPartitions(scoring, Encoders.row(schema));
   }
 
-  /** Holds one batch at a time. */
-  private static final class Scored implements Iterator<Row> {
-    private final LayeredNeuralNetwork network;
-    private final Columns columns;
-    private final Iterator<Row> source;
-    private Iterator<Row> batch = List.<Row>of().iterator();
-
-    Scored(LayeredNeuralNetwork network, Columns columns, Iterator<Row> source) {
-      this.network = network;
-      this.columns = columns;
-      this.source = source;
+  private static List<Row> scored(LayeredNeuralNetwork network, Columns columns, List<Row> rows) {
+    float[][] outputs =
+        network.getOutput(rows.stream().map(columns::values).toArray(float[][]::new));
+    for (int i = 0; i < outputs.length; i++) {
+      Row row = rows.get(i);
+      float[] added = outputs[i];
+      Object[] values = new Object[row.size() + 1];
+      Arrays.setAll(values, column -> column < row.size() ? row.get(column) : added);
+      rows.set(i, RowFactory.create(values));
     }
-
-    @Override
-    public boolean hasNext() {
-      return batch.hasNext() || source.hasNext();
-    }
-
-    @Override
-    public Row next() {
-      if (!batch.hasNext()) {
-        batch = nextBatch().iterator();
-      }
-      return batch.next();
-    }
-
-    private List<Row> nextBatch() {
-      List<Row> rows = new ArrayList<>();
-      while (rows.size() < BATCH && source.hasNext()) {
-        rows.add(source.next());
-      }
-      float[][] outputs =
-          network.getOutput(rows.stream().map(columns::values).toArray(float[][]::new));
-      for (int i = 0; i < outputs.length; i++) {
-        Row row = rows.get(i);
-        float[] added = outputs[i];
-        Object[] values = new Object[row.size() + 1];
-        Arrays.setAll(values, column -> column < row.size() ? row.get(column) : added);
-        rows.set(i, RowFactory.create(values));
-      }
-      return rows;
-    }
+    return rows;
   }
 }

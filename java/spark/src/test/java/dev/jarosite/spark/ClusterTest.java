@@ -9,6 +9,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.jarosite.horn.HornJob;
 import dev.jarosite.horn.LayeredNeuralNetwork;
+import dev.jarosite.testing.OnnxFiles;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -21,12 +22,16 @@ import org.apache.spark.SparkConf;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.scheduler.SparkListener;
 import org.apache.spark.scheduler.SparkListenerTaskEnd;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A real master with two executor processes, which have Jarosite only as jars that Spark ships. */
 @Timeout(300)
@@ -84,6 +89,19 @@ class ClusterTest {
     System.out.println(figures);
     assertTrue(many[0] - few[0] < moreData / 4, figures);
     assertTrue(few[1] > 0 && many[1] < few[1] * 1.1, figures);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void executorsScoreWithAnOnnxModel(boolean broadcast) throws Exception {
+    Files.write(folder.resolve("weights"), OnnxFiles.WEIGHTS);
+    Path model = Files.write(folder.resolve("m.onnx"), OnnxFiles.denseWithWeightsIn("weights"));
+    ModelTransformer stage =
+        new ModelTransformer().setModelPath(model.toUri().toString()).setBroadcast(broadcast);
+    Dataset<Row> rows =
+        session.range(0, 1000, 1, 4).selectExpr("id", "if(id = 7, null, array(0, id, 0)) as x");
+    Dataset<Row> scored = stage.transform(rows);
+    assertEquals(999, scored.where("y[0] = 3 * id and y[1] = 4 * id").count());
   }
 
   /** Returns the live heap during training, and all that tasks sent back. */

@@ -1,130 +1,16 @@
-//! The ops of `com.microsoft` that ONNX Runtime's optimiser and quantiser write into transformers.
+//! Attention in one op, with its projections, masks and caches.
 
-use super::Catalog;
-use super::attention::{
+use super::{plus, refuse_unless};
+use crate::call::{Call, unsupported};
+use crate::catalog::Catalog;
+use crate::catalog::attention::{
     Attending, after, bias_of, into_heads, is_earlier, is_within, like_input, rotated,
 };
-use super::elementwise::scaled_product;
-use super::normalization::{layer_norm, rms_norm};
-use super::quantized::{dequantized, dynamically_quantized, integer_product, quantized};
-use crate::call::{Call, unsupported};
+use crate::catalog::quantized::integer_product;
 use jarosite_base::{DType, Dim, Result, dims};
 use jarosite_ops::Tensor;
-use jarosite_ops::catalog::reduce::Over;
-use jarosite_ops::catalog::shape::{iota, stacked, zeros};
-
-pub fn declare(ops: &mut Catalog) {
-    ops.one("com.microsoft.Gelu", "1", |x| x[0].exact_gelu());
-    ops.one("com.microsoft.BiasGelu", "2", |x| {
-        x[0].add(&x[1])?.exact_gelu()
-    });
-    ops.one("com.microsoft.FastGelu", "1-2", |x| {
-        plus(x[0].clone(), x.optional(1))?.precise_gelu()
-    });
-    ops.one("com.microsoft.QuickGelu", "1 alpha", |x| {
-        x[0].mul(x[0].mul(x.float("alpha", 1.702)?)?.sigmoid())
-    });
-    ops.one(
-        "com.microsoft.FusedMatMul",
-        "2 alpha transA transB transBatchA transBatchB",
-        |x| {
-            let side = |input: usize, name| {
-                if x.flag(name, false)? {
-                    x[input].moved(0, -2)
-                } else {
-                    Ok(x[input].clone())
-                }
-            };
-            scaled_product(x, &side(0, "transBatchA")?, &side(1, "transBatchB")?)
-        },
-    );
-    norms(ops);
-    attention(ops);
-    integers(ops);
-}
-
-fn plus(x: Tensor, bias: Option<&Tensor>) -> Result<Tensor> {
-    bias.into_iter().try_fold(x, |x, bias| x.add(bias))
-}
-
-fn norms(ops: &mut Catalog) {
-    ops.many("com.microsoft.SkipLayerNormalization", "3-5 epsilon", |x| {
-        let (sum, epsilon) = (
-            plus(x[0].clone(), x.optional(4))?.add(&x[1])?,
-            x.float("epsilon", 1e-12)?,
-        );
-        let (norm, over) = (
-            layer_norm(&sum, -1, epsilon, &x[2], x.optional(3))?,
-            Over::axis(-1).keep(),
-        );
-        Ok(vec![
-            norm,
-            sum.mean(over)?,
-            sum.variance(over, false)?.add(epsilon)?.rsqrt()?,
-            sum,
-        ])
-    });
-    ops.many(
-        "com.microsoft.SkipSimplifiedLayerNormalization",
-        "3-4 epsilon",
-        |x| {
-            let (sum, epsilon) = (
-                plus(x[0].clone(), x.optional(3))?.add(&x[1])?,
-                x.float("epsilon", 1e-12)?,
-            );
-            let inverse = sum
-                .square()?
-                .mean(Over::axis(-1).keep())?
-                .add(epsilon)?
-                .rsqrt()?;
-            Ok(vec![
-                rms_norm(&sum, -1, epsilon, &x[2])?,
-                inverse.zeros_like()?,
-                inverse,
-                sum,
-            ])
-        },
-    );
-    ops.many(
-        "com.microsoft.EmbedLayerNormalization",
-        "1-9 epsilon mask_index_type",
-        |x| {
-            let required = |input: usize| {
-                x.optional(input)
-                    .ok_or_else(|| jarosite_base::invalid!("wanted input {input}, got none"))
-            };
-            let [batch, steps] = x[0].dims_of("ids")?;
-            let places = x
-                .optional(8)
-                .map_or_else(|| iota(steps, DType::I64), |own| Ok(own.clone()))?;
-            let mut sum = required(2)?
-                .take(&x[0], 0)?
-                .add(required(3)?.take(&places, 0))?;
-            if let Some(segments) = x.optional(1) {
-                sum = sum.add(required(4)?.take(segments, 0))?;
-            }
-            let lengths = x.optional(7).map_or_else(
-                || zeros(DType::I32, [batch]),
-                |mask| mask.eq(1.0)?.to(DType::I32)?.sum(Over::axis(1)),
-            )?;
-            Ok(vec![
-                layer_norm(
-                    &sum,
-                    -1,
-                    x.float("epsilon", 1e-12)?,
-                    required(5)?,
-                    x.optional(6),
-                )?,
-                lengths,
-                sum,
-            ])
-        },
-    );
-}
-
-fn refuse_unless(is_plain: bool, what: &str) -> Result<()> {
-    is_plain.then_some(()).ok_or_else(|| unsupported(what))
-}
+use jarosite_ops::catalog::shape::describe::counted;
+use jarosite_ops::catalog::shape::{iota, stacked};
 
 /// A mask is a length for each example, or a 1 for each key, or for each query and key.
 fn attended(
@@ -206,7 +92,88 @@ fn packed_attention(
     Ok(results)
 }
 
-fn attention(ops: &mut Catalog) {
+/// Causal attention whose heads share keys and values. Each example has its own length, and its
+/// new steps enter the cache there.
+fn grouped_attention(x: &Call) -> Result<Vec<Tensor>> {
+    refuse_unless(x.int("smooth_softmax", 0)? != 1, "a smooth softmax")?;
+    let (heads, shared) = (x.count("num_heads")?, x.count("kv_num_heads")?);
+    let [queries, keys, values] = match (x.filled(1), x.filled(2)) {
+        (Some(keys), Some(values)) => [(&x[0], heads), (keys, shared), (values, shared)]
+            .map(|(all, count)| into_heads(all, || Ok(count))),
+        _ => {
+            let all = into_heads(&x[0], || Ok(heads.saturating_add(shared.saturating_mul(2))))?;
+            [(0, heads), (heads, shared), (heads + shared, shared)]
+                .map(|(first, count)| all.narrowed(1, first, count))
+        }
+    };
+    let (mut queries, mut keys, values) = (queries?, keys?, values?);
+    let [batch, _, steps, _] = queries.dims_of("queries")?;
+    let total = x.required(6)?.reshaped(&dims![1])?.as_dims()?[0].get()?;
+    let lengths = x
+        .required(5)?
+        .to(DType::I64)?
+        .reshaped(&[batch, Dim::ONE])?;
+    let starts = match steps.get()? == total {
+        true => lengths.zeros_like()?,
+        false => lengths.add(1.0)?.sub(counted(steps))?,
+    };
+    let places = starts.add(iota(steps, DType::I64))?;
+    if x.flag("do_rotary", false)? {
+        let places = x.optional(9).unwrap_or(&places);
+        let (cos, sin) = (
+            x.required(7)?.take(places, 0)?,
+            x.required(8)?.take(places, 0)?,
+        );
+        for turned in [&mut queries, &mut keys] {
+            *turned = rotated(turned, [&cos, &sin], x.flag("rotary_interleaved", false)?)?;
+        }
+    }
+    let stored = x.optional(3).map_or(Ok(0), |past| past.dim(2)?.get())?;
+    let slots = iota(total.max(stored).into(), DType::I64)?;
+    let offsets = slots.sub(&starts)?;
+    let is_filled = offsets.lt(counted(steps))?;
+    let sources = offsets
+        .lt(0.0)?
+        .select(&slots, offsets.add(stored as f64))?;
+    let sources = is_filled.select(sources, 0.0)?;
+    let cached = |past: usize, new: Tensor| {
+        let all = after(x.optional(past), new)?;
+        let [_, _, length, size] = all.dims_of("a cache")?;
+        let firsts = iota(batch * shared, DType::I64)?.mul(counted(length))?;
+        let rows = firsts
+            .reshaped(&dims![batch, shared, 1])?
+            .add(sources.expanded(1))?;
+        let moved = all
+            .reshaped(&[batch * shared * length, size])?
+            .take(&rows, 0)?;
+        is_filled.expanded(1)?.expanded(3)?.select(moved, 0.0)
+    };
+    let (keys, values) = (cached(3, keys)?, cached(4, values)?);
+    let ages = places.expanded(2)?.sub(&slots)?.expanded(1)?;
+    let is_seen = match x.int("local_window_size", -1)? {
+        ..0 => ages.ge(0.0)?,
+        window => ages.ge(0.0)?.and(ages.lt(window as f64), 0.0)?,
+    };
+    let mut biases = Vec::from_iter(x.optional(10).cloned());
+    biases.push(bias_of(&is_seen, queries.dtype(), f64::NEG_INFINITY)?);
+    refuse_unless(x.float("softcap", 0.0)? == 0.0, "capped scores")?;
+    let attending = Attending {
+        scale: x.maybe_float("scale")?.filter(|scale| *scale != 0.0),
+        biases,
+        cap: 0.0,
+    };
+    let [.., result] = attending.apply(&queries, &keys, &values)?;
+    Ok(vec![like_input(result, &x[0])?, keys, values])
+}
+
+pub fn declare(ops: &mut Catalog) {
+    let grouped = "1-11 do_rotary kv_num_heads local_window_size num_heads rotary_interleaved scale \
+                   smooth_softmax softcap";
+    ops.many(
+        "com.microsoft.GroupQueryAttention",
+        grouped,
+        grouped_attention,
+    );
     let packed = "2-6 do_rotary mask_filter_value num_heads past_present_share_buffer qkv_hidden_sizes \
                   rotary_embedding_dim scale unidirectional";
     ops.many("com.microsoft.Attention", packed, |x| {
@@ -270,41 +237,6 @@ fn attention(ops: &mut Catalog) {
                 rotated(&heads, angles, x.flag("interleaved", false)?)?,
                 &x[0],
             )
-        },
-    );
-}
-
-fn integers(ops: &mut Catalog) {
-    ops.one("com.microsoft.DynamicQuantizeMatMul", "3-5", |x| {
-        let [steps, scale, zero] = dynamically_quantized(&x[0])?;
-        let sums = integer_product([&steps, &x[1]], [Some(&zero), x.optional(3)])?;
-        plus(sums.to(DType::F32)?.mul(scale.mul(&x[2]))?, x.optional(4))
-    });
-    ops.one("com.microsoft.MatMulIntegerToFloat", "4-7", |x| {
-        let sums = integer_product([&x[0], &x[1]], [x.optional(4), x.optional(5)])?;
-        plus(sums.to(DType::F32)?.mul(x[2].mul(&x[3]))?, x.optional(6))
-    });
-    fn pairwise(x: &Call, combine: fn(&Tensor, Tensor) -> Result<Tensor>) -> Result<Tensor> {
-        let side = |first: usize| dequantized(&x[first], &x[first + 1], x.optional(first + 2));
-        quantized(&combine(&side(0)?, side(3)?)?, &x[6], &x[7])
-    }
-    ops.one("com.microsoft.QLinearAdd", "8", |x| {
-        pairwise(x, |x, y| x.add(y))
-    });
-    ops.one("com.microsoft.QLinearMul", "8", |x| {
-        pairwise(x, |x, y| x.mul(y))
-    });
-    ops.one(
-        "com.microsoft.QLinearGlobalAveragePool",
-        "5 channels_last",
-        |x| {
-            refuse_unless(
-                !x.flag("channels_last", false)?,
-                "images with their channels last",
-            )?;
-            let means =
-                dequantized(&x[0], &x[1], x.optional(2))?.mean(super::pooling::plane_of(&x[0])?)?;
-            quantized(&means, &x[3], &x[4])
         },
     );
 }
