@@ -94,6 +94,9 @@ tasks.test {
     val docs = rootDir.resolve("docs")
     inputs.file(docs.resolve("graphs.md"))
     systemProperty("jarosite.docs", docs)
+    val savedModels = rootDir.resolve("tests/saved_models/models")
+    inputs.dir(savedModels)
+    systemProperty("jarosite.savedModels", savedModels)
     systemProperty("jarosite.test.platform", host)
     // NumPy is the oracle of the .npy tests.
     dependsOn(":pythonTools")

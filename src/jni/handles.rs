@@ -10,11 +10,15 @@ static OBJECTS: RwLock<BTreeMap<i64, Arc<dyn Any + Send + Sync>>> = RwLock::new(
 static NEXT: AtomicI64 = AtomicI64::new(1);
 
 pub fn add(object: impl Any + Send + Sync) -> i64 {
+    share(Arc::new(object))
+}
+
+pub fn share(object: Arc<dyn Any + Send + Sync>) -> i64 {
     let handle = NEXT.fetch_add(1, Relaxed);
     OBJECTS
         .write()
         .unwrap_or_else(PoisonError::into_inner)
-        .insert(handle, Arc::new(object));
+        .insert(handle, object);
     handle
 }
 

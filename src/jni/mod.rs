@@ -3,6 +3,7 @@
 //! Java has pinned and bounded every address that arrives here.
 #![allow(unsafe_code)]
 
+mod bundles;
 mod fetched;
 mod frame;
 mod graphs;

@@ -91,6 +91,7 @@ fn choice(env: &mut JNIEnv, inputs: &JObjectArray, outputs: &JObjectArray) -> Re
     Ok(Choice {
         inputs: strings(env, inputs)?,
         outputs: strings(env, outputs)?,
+        signature: None,
     })
 }
 

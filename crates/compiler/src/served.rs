@@ -70,6 +70,11 @@ pub trait Served: Send + Sync {
     /// What such a run would run, a line for each node.
     fn listing(&self, feeds: &[Option<Tensor>], wanted: &[usize]) -> Result<String>;
 
+    /// Whether an input of floats only stands for integers, as Keras declares tokens by default.
+    fn takes_integers(&self, _input: usize) -> bool {
+        false
+    }
+
     /// The op and the name of a node, by its origin in a profile.
     fn node(&self, origin: usize) -> [String; 2];
 }

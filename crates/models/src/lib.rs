@@ -11,7 +11,7 @@ use jarosite_compiler::Profile;
 use jarosite_compiler::served::{Declared, Served, Size};
 use jarosite_onnx::OnnxModel;
 use jarosite_ops::Tensor;
-use jarosite_tensorflow::GraphModel;
+use jarosite_tensorflow::{GraphModel, SavedModel};
 use std::fs;
 use std::iter::zip;
 use std::path::Path;
@@ -25,6 +25,8 @@ pub struct Choice {
     /// For a frozen GraphDef, which does not say: each as `node` or `node:output`.
     pub inputs: Vec<String>,
     pub outputs: Vec<String>,
+    /// For a SavedModel, if it is not the default one.
+    pub signature: Option<String>,
 }
 
 pub struct Model(Box<dyn Served>);
@@ -47,7 +49,9 @@ impl Model {
     pub fn load(path: &Path, choice: &Choice) -> Result<Self> {
         let facts = fs::metadata(path).map_err(unreadable)?;
         if facts.is_dir() {
-            bail!("{}", formats::describe_folder(path));
+            let file = path.join(SavedModel::FILE);
+            ensure!(file.is_file(), "{}", formats::describe_folder(path));
+            return Self::load(&file, choice);
         }
         ensure!(facts.is_file(), "wanted a file or a folder");
         formats::check_start(&formats::start_of(path).map_err(unreadable)?)?;
@@ -69,6 +73,9 @@ impl Model {
     fn open(bytes: Vec<u8>, path: Option<&Path>, choice: &Choice) -> Result<Self> {
         let has_names = !(choice.inputs.is_empty() && choice.outputs.is_empty());
         Ok(Self(match formats::of_message(&bytes)? {
+            Format::Onnx | Format::GraphDef if choice.signature.is_some() => {
+                bail!("it is no SavedModel, so it has no signatures")
+            }
             Format::Onnx if has_names => {
                 bail!("it is an ONNX model, which names its own inputs and outputs")
             }
@@ -76,7 +83,15 @@ impl Model {
             Format::GraphDef => {
                 Box::new(GraphModel::frozen(bytes, &choice.inputs, &choice.outputs)?)
             }
-            Format::SavedModel => bail!("it is a SavedModel, which Jarosite cannot load"),
+            Format::SavedModel if has_names => {
+                bail!("it is a SavedModel, whose signatures name its inputs and outputs")
+            }
+            Format::SavedModel => {
+                let loose =
+                    || invalid!("it is one file of a SavedModel. Load the folder by its path");
+                let saved = SavedModel::read(bytes, path.ok_or_else(loose)?)?;
+                Box::new(saved.model(choice.signature.as_deref())?)
+            }
         }))
     }
 
@@ -101,7 +116,12 @@ impl Model {
             let input = inputs
                 .get(place)
                 .ok_or_else(|| invalid!("wanted one of {} inputs", inputs.len()))?;
-            placed[place] = Some(fitted(input, feed)?);
+            let are_tokens =
+                input.dtype.is_float() && feed.dtype().is_integer() && self.0.takes_integers(place);
+            placed[place] = Some(match are_tokens {
+                true => fitted(input, &exact_floats(input, feed)?)?,
+                false => fitted(input, feed)?,
+            });
         }
         Ok(placed)
     }
@@ -126,6 +146,17 @@ impl Model {
     pub fn listing(&self, places: &[usize], feeds: &[Tensor], wanted: &[usize]) -> Result<String> {
         self.0.listing(&self.placed(places, feeds, wanted)?, wanted)
     }
+}
+
+fn exact_floats(input: &Declared, integers: &Tensor) -> Result<Tensor> {
+    let floats = integers.to(input.dtype)?;
+    ensure!(
+        *floats.values::<i64>()? == *integers.values::<i64>()?,
+        "wanted integers that {} holds exactly for the input `{}`, got larger ones",
+        input.dtype,
+        input.name
+    );
+    floats.to(exchanged_as(input.dtype))
 }
 
 fn fitted(input: &Declared, feed: &Tensor) -> Result<Tensor> {

@@ -2,10 +2,11 @@
 
 use super::attribute::{Attribute, Attributes, Item, Type};
 use super::catalog;
+use super::inline::MAY_BE_SKIPPED;
 use super::node::{Forecast, Graph, Node, Port};
 use super::signature::expand;
 use jarosite_base::memory::Reservation;
-use jarosite_base::{Result, ensure, invalid};
+use jarosite_base::{Error, Result, ensure, invalid};
 
 /// How inputs were given.
 pub enum Inputs {
@@ -166,13 +167,10 @@ impl Graph {
             device,
             attributes,
         };
-        node.forecast(
-            &node
-                .inputs
-                .iter()
-                .map(|&port| self.output(port))
-                .collect::<Result<Vec<_>>>()?,
-        )?;
-        Ok(node)
+        let inputs = node.inputs.iter().map(|&port| self.output(port));
+        match node.forecast(&inputs.collect::<Result<Vec<_>>>()?) {
+            Err(Error::Invalid(_)) if node.attributes.contains_key(MAY_BE_SKIPPED) => Ok(node),
+            outcome => outcome.map(|()| node),
+        }
     }
 }

@@ -2,7 +2,9 @@
 
 use super::attribute::{all_from_wire, all_to_wire};
 use super::draft::{Draft, Inputs};
+use super::inline::inlined;
 use super::node::{Graph, Node, Port};
+use super::thaw::thaw_written;
 use super::{catalog, wire};
 use jarosite_base::memory::list_for;
 use jarosite_base::{Error, Result, ensure, invalid};
@@ -15,12 +17,12 @@ const PRODUCER: i32 = 134;
 
 /// An input as a GraphDef names it: a node of the same file, and an output or a control edge.
 #[derive(Clone, Copy)]
-struct Link {
-    node: usize,
+pub(super) struct Link {
+    pub node: usize,
     output: Option<usize>,
 }
 
-fn links(nodes: &[wire::Node]) -> Result<Vec<Vec<Link>>> {
+pub(super) fn links(nodes: &[wire::Node]) -> Result<Vec<Vec<Link>>> {
     let positions: HashMap<&str, usize> = nodes
         .iter()
         .zip(0..)
@@ -87,26 +89,37 @@ fn order(
     }
 }
 
+/// Refuses nodes whose ops are not in the catalogue, and names them all.
+pub(super) fn check_ops<'a>(
+    nodes: impl Iterator<Item = &'a wire::Node>,
+    source: &str,
+) -> Result<()> {
+    let ops = nodes.map(|node| &*node.op);
+    let unknown: BTreeSet<_> = ops.filter(|op| catalog::find(op).is_none()).collect();
+    if unknown.is_empty() {
+        return Ok(());
+    }
+    Err(Error::Unsupported(format!(
+        "the {source} uses ops that Jarosite lacks: {}",
+        Vec::from_iter(unknown).join(", ")
+    )))
+}
+
 impl Graph {
     /// Adds every node of a GraphDef, or none. A prefix becomes the folder of their names.
     pub fn import(&mut self, bytes: Vec<u8>, prefix: &str) -> Result<()> {
         let decoded = wire::Graph::decode(prost::bytes::Bytes::from(bytes));
-        let mut nodes = decoded
-            .map_err(|error| {
-                invalid!("wanted a GraphDef, got bytes that are damaged or cut: {error}")
-            })?
-            .nodes;
-        let unknown: BTreeSet<_> = nodes
-            .iter()
-            .map(|node| &*node.op)
-            .filter(|op| catalog::find(op).is_none())
-            .collect();
-        if !unknown.is_empty() {
-            return Err(Error::Unsupported(format!(
-                "the GraphDef uses ops that Jarosite lacks: {}",
-                Vec::from_iter(unknown).join(", ")
-            )));
-        }
+        let graph = decoded.map_err(|error| {
+            invalid!("wanted a GraphDef, got bytes that are damaged or cut: {error}")
+        })?;
+        let (mut nodes, _room) = inlined(graph)?;
+        check_ops(nodes.iter(), "GraphDef")?;
+        thaw_written(&mut nodes);
+        self.add_all(nodes, prefix)
+    }
+
+    /// As [`Graph::import`], for nodes that call no functions.
+    pub(super) fn add_all(&mut self, mut nodes: Vec<wire::Node>, prefix: &str) -> Result<()> {
         let links = links(&nodes)?;
         let ops: Vec<_> = nodes.iter().map(|node| node.op.clone()).collect();
         let closes_loop = |node: usize, link: &Link| {
@@ -192,6 +205,7 @@ impl Graph {
             .collect::<Result<_>>()?;
         let graph = wire::Graph {
             nodes,
+            library: None,
             versions: Some(wire::Versions { producer: PRODUCER }),
         };
         let bytes = graph.encoded_len();

@@ -2,9 +2,11 @@
 
 use super::call::Call;
 use super::catalog::Compute;
-use super::node::{Forecast, Node};
+use super::node::{Forecast, Graph, Node, Port};
+use super::tensor_array::ArrayOp;
 use jarosite_base::{Dims, Result};
 use jarosite_compiler::actions::{ListOp, check_fit};
+use std::collections::HashSet;
 
 #[derive(Clone, Copy)]
 pub enum Flow {
@@ -22,7 +24,12 @@ pub enum Flow {
     Assign,
     /// The leading inputs are variables, and the function gives their new values.
     Update(Compute),
+    /// The first input is a variable, and the function sees its value there.
+    Inspect(Compute),
+    /// The first input is a variable, and the function gives its new value from the others.
+    Fill(Compute),
     List(fn(Call) -> Result<ListOp>),
+    Array(ArrayOp),
 }
 
 impl Node {
@@ -34,6 +41,41 @@ impl Node {
         } else {
             shared.into_owned()
         }
+    }
+}
+
+/// A handle that has come further is left for the run to follow.
+const LONGEST_TRAIL: usize = 4096;
+
+impl Graph {
+    /// The node that made a handle, if it is the same one whichever way a run goes.
+    pub(super) fn maker_of(&self, handle: Port) -> Option<&Node> {
+        let (mut waiting, mut seen, mut maker) = (vec![handle], HashSet::new(), None);
+        while let Some(port) = waiting.pop() {
+            if !seen.insert(port) {
+                continue;
+            }
+            let node = &self.nodes[port.node];
+            match node.flow() {
+                _ if seen.len() > LONGEST_TRAIL => return None,
+                Some(Flow::Pass) => waiting.push(node.inputs[port.index]),
+                Some(Flow::Merge) => waiting.extend(&node.inputs),
+                Some(Flow::Switch | Flow::Enter | Flow::Exit | Flow::NextIteration) => {
+                    waiting.push(node.inputs[0])
+                }
+                _ if maker.replace(&**node).is_some() => return None,
+                _ => {}
+            }
+        }
+        maker
+    }
+
+    /// The key of the variable that a handle is certain to name.
+    pub(super) fn variable_of(&self, handle: Port) -> Option<String> {
+        let is_variable = |node: &&Node| matches!(node.flow(), Some(Flow::Variable));
+        self.maker_of(handle)
+            .filter(is_variable)
+            .map(Node::variable_key)
     }
 }
 
@@ -51,6 +93,7 @@ impl Flow {
                 node.outputs = inputs.iter().map(|&input| input.clone()).collect();
                 return Ok(());
             }
+            Self::Variable if !node.attributes.contains_key("shape") => Vec::new(),
             Self::Placeholder | Self::Variable | Self::Pass => vec![node.call(&[]).shape("shape")],
             Self::Switch => {
                 inputs[1]
@@ -76,7 +119,8 @@ impl Flow {
             }
             Self::IsInitialized => vec![scalar()],
             Self::List(op) if matches!(op(node.call(&[])), Ok(ListOp::Length)) => vec![scalar()],
-            Self::List(_) => Vec::new(),
+            Self::Array(op) => op.shapes(),
+            Self::List(_) | Self::Inspect(_) | Self::Fill(_) => Vec::new(),
         };
         node.outputs
             .iter_mut()

@@ -4,7 +4,7 @@ use super::flow::Flow;
 use super::node::{Graph, Port};
 use super::request::Request;
 use super::session::Session;
-use jarosite_base::{Result, bail, invalid};
+use jarosite_base::{DType, Result, bail, invalid};
 use jarosite_compiler::Profile;
 use jarosite_compiler::served::{Declared, Served, Size, missing_feed};
 use jarosite_ops::Tensor;
@@ -46,6 +46,25 @@ impl Graph {
             .as_ref()
             .map(|dims| dims.iter().map(size).collect());
         Ok(Declared::new(name, output.of_type.dtype()?, sizes))
+    }
+
+    /// Whether the graph casts a tensor to integers before it has computed anything from it.
+    fn casts_to_integers(&self, source: Port) -> bool {
+        let mut same = HashSet::from([source]);
+        for (id, node) in self.nodes.iter().enumerate() {
+            for (index, input) in node.inputs.iter().enumerate() {
+                if !same.contains(input) {
+                    continue;
+                } else if matches!(node.flow(), Some(Flow::Pass)) {
+                    same.insert(Port { node: id, index });
+                } else if node.op() == "Cast"
+                    && node.outputs[0].of_type.dtype().is_ok_and(DType::is_integer)
+                {
+                    return true;
+                }
+            }
+        }
+        false
     }
 
     /// The placeholders, and the nodes that nothing reads.
@@ -111,6 +130,13 @@ impl GraphModel {
         })
     }
 
+    /// Puts what a signature declares in place of what the graph lets one infer.
+    pub(super) fn declare(&mut self, shapes: impl Iterator<Item = Option<Vec<Size>>>) {
+        for (end, sizes) in zip(self.inputs.iter_mut().chain(&mut self.outputs), shapes) {
+            end.sizes = sizes.or(end.sizes.take());
+        }
+    }
+
     fn request(
         &self,
         feeds: &[Option<Tensor>],
@@ -159,6 +185,11 @@ impl Served for GraphModel {
     fn listing(&self, feeds: &[Option<Tensor>], wanted: &[usize]) -> Result<String> {
         let (request, values) = self.request(feeds, wanted)?;
         self.session.listing(&request, &values)
+    }
+
+    fn takes_integers(&self, input: usize) -> bool {
+        let graph = self.graph.read().unwrap_or_else(PoisonError::into_inner);
+        graph.casts_to_integers(self.feeds[input])
     }
 
     fn node(&self, origin: usize) -> [String; 2] {

@@ -5,7 +5,7 @@ use super::constant::Constant;
 use super::node::{Graph, Node};
 use super::request::Request;
 use super::translate::translate;
-use jarosite_base::{Result, ensure, invalid};
+use jarosite_base::{DType, Result, ensure, invalid};
 use jarosite_compiler::{Draws, Input, Model, Passes, Profile, Recent, Run};
 use jarosite_ops::Tensor;
 use std::collections::BTreeMap;
@@ -67,11 +67,17 @@ impl Route {
     }
 }
 
+struct Stored {
+    value: Constant,
+    /// Whether it is still what a model was loaded with, which may be folded and packed.
+    is_settled: bool,
+}
+
 pub struct Session {
     graph: Arc<RwLock<Graph>>,
     passes: Passes,
     routes: Recent<Request, Route>,
-    variables: Mutex<BTreeMap<String, Constant>>,
+    variables: Mutex<BTreeMap<String, Stored>>,
     /// Runs that write variables take turns, so that no update is lost.
     writing: Mutex<()>,
     /// How many runs have drawn random numbers, whatever their requests.
@@ -98,6 +104,18 @@ impl Session {
         }
     }
 
+    /// A session whose variables start as this one has left them. Until one is written it counts
+    /// as a constant. Only one session of a graph may be settled, since constants go by address.
+    pub(super) fn settled(self) -> Self {
+        lock(&self.variables)
+            .values_mut()
+            .for_each(|own| own.is_settled = true);
+        Self {
+            variables: self.variables,
+            ..Self::new(self.graph)
+        }
+    }
+
     fn graph(&self) -> RwLockReadGuard<'_, Graph> {
         self.graph.read().unwrap_or_else(PoisonError::into_inner)
     }
@@ -119,12 +137,16 @@ impl Session {
         if !route.variables.is_empty() {
             let stored = lock(&self.variables);
             for key in &route.variables {
-                values.push(stored.get(key).map(Constant::tensor).transpose()?);
+                let is_only_read = route.written.binary_search(key).is_err();
+                let read = |own: &Stored| Ok((own.value.tensor()?, own.is_settled && is_only_read));
+                values.push(stored.get(key).map(read).transpose()?);
             }
         }
-        let variables = values
-            .iter()
-            .map(|value| value.as_ref().map_or(Input::Absent, Input::Fed));
+        let variables = values.iter().map(|value| match value {
+            Some((value, true)) if value.dtype() != DType::Utf8 => Input::Weight(value, 0),
+            Some((value, _)) => Input::Fed(value),
+            None => Input::Absent,
+        });
         body(
             &feeds
                 .iter()
@@ -162,7 +184,8 @@ impl Session {
         let mut updates = Vec::new();
         for (key, value) in zip(&route.written, last_values) {
             if let Some(value) = value {
-                updates.push((key.clone(), Constant::new(&value)?));
+                let (value, is_settled) = (Constant::new(&value)?, false);
+                updates.push((key.clone(), Stored { value, is_settled }));
             }
         }
         if !updates.is_empty() {

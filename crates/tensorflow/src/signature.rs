@@ -8,6 +8,7 @@
 //! - An attribute is `name: kind`, or `name: kind = default`. `[kind]` is a list, whose default is
 //!   separated by `/`. A type's kind may be a class: `any`, `number`, `real`, `integer` or
 //!   `index`. A leading `+` marks one that TensorFlow 1.15 lacks, written only if it is set.
+//!   A string's default `tab` stands for that character.
 
 use super::attribute::{Attribute, Attributes, Item, Type};
 use jarosite_base::{DType, Result, bail, ensure, invalid};
@@ -109,6 +110,7 @@ impl Setting {
             "int" => Item::Int(word.parse().expect("an integer")),
             "float" => Item::Float(word.parse().expect("a float")),
             "bool" => Item::Bool(word == "true"),
+            "string" if word == "tab" => Item::Text(b"\t".into()),
             "string" => Item::Text(word.into()),
             "shape" => Item::Shape(None),
             _ => Item::Type(Type::named(word).expect("a type")),

@@ -147,6 +147,21 @@ impl Translator<'_> {
         }
     }
 
+    /// Names a variable itself where its handle came through a loop, so that a write to it leaves
+    /// the others unwritten.
+    fn with_known_handles(&self, node: &Node, inputs: &[ValueId]) -> Vec<ValueId> {
+        let known = |((&port, &wants_variable), &value): ((&Port, &bool), &ValueId)| {
+            let key = wants_variable
+                .then(|| self.graph.variable_of(port))
+                .flatten();
+            *key.and_then(|key| self.handles.get(&key)).unwrap_or(&value)
+        };
+        zip(&node.inputs, &node.wants_variable)
+            .zip(inputs)
+            .map(known)
+            .collect()
+    }
+
     /// Returns the keys of the variables that follow the fetches.
     fn add_outputs(&self, graph: &mut ir::Graph, fetched: Vec<Guarded>) -> Vec<String> {
         for Guarded { guard, value } in fetched {
@@ -233,6 +248,7 @@ impl FrontEnd for Translator<'_> {
                 "wanted a variable, got a value"
             );
         }
+        let inputs = &self.with_known_handles(node, inputs)[..];
         let action = match node.flow() {
             None => composed(id, node.clone(), Node::compute),
             Some(Flow::Placeholder) => composed(id, node.clone(), |_, _| {
@@ -255,6 +271,25 @@ impl FrontEnd for Translator<'_> {
                 self.update(graph, id, inputs, update);
                 return Ok(inputs[..count].to_vec());
             }
+            Some(Flow::Inspect(inspect)) => {
+                let value = graph.add(Action::Cell(CellOp::Read(None)), &inputs[..1], 1);
+                let action = composed(id, node.clone(), move |node, operands| {
+                    let results = inspect(node.call(operands))?;
+                    for (result, declared) in zip(&results, &node.outputs) {
+                        let wanted = declared.of_type.dtype()?;
+                        ensure!(result.dtype() == wanted, "wanted {wanted}, got {result:?}");
+                    }
+                    Ok(results)
+                });
+                return Ok(graph.add(action, &[&value, &inputs[1..]].concat(), count));
+            }
+            Some(Flow::Fill(fill)) => {
+                let action = composed(id, node.clone(), move |node, given| fill(node.call(given)));
+                let value = graph.add(action, &inputs[1..], 1)[0];
+                self.write(graph, CellOp::Write, inputs[0], value);
+                return Ok(Vec::new());
+            }
+            Some(Flow::Array(op)) => return op.emit(self.graph, node, graph, inputs),
             Some(Flow::List(op)) => Action::List(op(node.call(&[]))?),
             Some(_) => unreachable!("{} only steers", node.op()),
         };

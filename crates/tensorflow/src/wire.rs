@@ -1,6 +1,8 @@
-//! The messages of a GraphDef, with TensorFlow's field numbers. Fields that are not here, such as
-//! the library of functions, are skipped on reading.
+//! The messages of a GraphDef, with TensorFlow's field numbers. Fields that are not here are
+//! skipped on reading.
 
+use super::attribute::Type;
+use jarosite_base::DType;
 use prost::bytes::Bytes;
 use prost::{Message, Oneof};
 use std::collections::BTreeMap;
@@ -9,8 +11,49 @@ use std::collections::BTreeMap;
 pub struct Graph {
     #[prost(message, repeated, tag = "1")]
     pub nodes: Vec<Node>,
+    #[prost(message, optional, tag = "2")]
+    pub library: Option<Library>,
     #[prost(message, optional, tag = "4")]
     pub versions: Option<Versions>,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub struct Library {
+    #[prost(message, repeated, tag = "1")]
+    pub functions: Vec<Definition>,
+}
+
+/// A function of the library.
+#[derive(Clone, PartialEq, Message)]
+pub struct Definition {
+    #[prost(message, required, tag = "1")]
+    pub signature: Signature,
+    #[prost(message, repeated, tag = "3")]
+    pub nodes: Vec<Node>,
+    /// Where each output comes from.
+    #[prost(btree_map = "string, string", tag = "4")]
+    pub results: BTreeMap<String, String>,
+    /// The values are nodes that every call must run.
+    #[prost(btree_map = "string, string", tag = "6")]
+    pub effects: BTreeMap<String, String>,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub struct Signature {
+    #[prost(string, tag = "1")]
+    pub name: String,
+    #[prost(message, repeated, tag = "2")]
+    pub inputs: Vec<Argument>,
+    #[prost(message, repeated, tag = "3")]
+    pub outputs: Vec<Argument>,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub struct Argument {
+    #[prost(string, tag = "1")]
+    pub name: String,
+    #[prost(int32, tag = "3")]
+    pub dtype: i32,
 }
 
 #[derive(Clone, PartialEq, Message)]
@@ -31,6 +74,55 @@ pub struct Node {
     pub device: String,
     #[prost(btree_map = "string, message", tag = "5")]
     pub attributes: BTreeMap<String, Attribute>,
+}
+
+/// The node that an input such as `node`, `node:1` or `^node` names.
+pub fn node_of(input: &str) -> &str {
+    let name = input.trim_start_matches('^');
+    name.rsplit_once(':').map_or(name, |(node, _)| node)
+}
+
+impl Node {
+    pub fn new(op: &str, name: String, inputs: &[String]) -> Self {
+        Self {
+            name,
+            op: op.into(),
+            inputs: inputs.to_vec(),
+            ..Self::default()
+        }
+    }
+
+    /// A scalar constant with one control input.
+    pub fn integer(name: String, value: i32, control: String) -> Self {
+        let dtype = Type::of(DType::I32).0;
+        let tensor = Tensor {
+            dtype,
+            ints: vec![value],
+            ..Tensor::default()
+        };
+        Self::new("Const", name, &[control])
+            .with("dtype", Value::Type(dtype))
+            .with("value", Value::Tensor(tensor.into()))
+    }
+
+    pub fn placeholder(name: String, dtype: i32) -> Self {
+        Self::new("Placeholder", name, &[]).with("dtype", Value::Type(dtype))
+    }
+
+    pub fn with(mut self, name: &str, value: Value) -> Self {
+        let value = Some(value);
+        self.attributes.insert(name.into(), Attribute { value });
+        self
+    }
+
+    pub fn value(&self, name: &str) -> Option<&Value> {
+        self.attributes.get(name)?.value.as_ref()
+    }
+
+    /// Notes are for TensorFlow's placer and optimiser, and may name nodes that are gone.
+    pub fn drop_notes(&mut self) {
+        self.attributes.retain(|name, _| !name.starts_with('_'));
+    }
 }
 
 #[derive(Clone, PartialEq, Message)]

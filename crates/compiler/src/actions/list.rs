@@ -7,6 +7,7 @@ use jarosite_base::layout::MAX_RANK;
 use jarosite_base::memory::{Reservation, list_of};
 use jarosite_base::{DType, Dim, Dims, Result, ensure, invalid};
 use jarosite_ops::Tensor;
+use jarosite_ops::catalog::index::take::checked_indices;
 use jarosite_ops::catalog::shape::slice::{parts, split_v};
 use jarosite_ops::catalog::shape::{Setting, joined, stacked, zeros};
 use rpds::RedBlackTreeMap;
@@ -67,6 +68,14 @@ pub enum ListOp {
         axis: i64,
         keeps_axis: bool,
     },
+    /// Takes a list, indices and a shape, and stacks those items.
+    Gather(DType),
+    /// Takes a list, indices, and a tensor with a row for each.
+    Scatter {
+        may_grow: bool,
+    },
+    /// Takes a list and a shape. Gives its items joined along axis 0, and their sizes there.
+    Concat(DType),
     /// Takes a list, and stacks those items that are set, or else joins them along axis 0.
     Collect {
         stacks: bool,
@@ -234,6 +243,53 @@ impl List {
         (0..all.dim(0)?.get()?).try_fold(self.clone(), put)
     }
 
+    fn gathered(&self, indices: &Tensor, dtype: DType, hint: &Datum) -> Result<Tensor> {
+        let [count] = indices.dims_of("indices")?;
+        let positions = checked_indices(indices, self.len)?;
+        if positions.is_empty() {
+            return self.blank(dtype, hint)?.expanded(0)?.narrowed(0, 0, 0);
+        }
+        stacked(
+            &parts(count.get()?, |at| {
+                self.item(positions[at] as usize, dtype, hint)
+            })?,
+            0,
+        )
+    }
+
+    fn scattered(&self, indices: &Tensor, rows: &Tensor, may_grow: bool) -> Result<Self> {
+        indices.expect_dims("indices", &[rows.dim(0)?])?;
+        let positions = checked_indices(indices, if may_grow { LONGEST_LIST } else { self.len })?;
+        let put = |list: Self, (row, &position): (usize, &i64)| {
+            list.with(position as usize, &Datum::Tensor(rows.at(0, row)?))
+        };
+        positions.iter().enumerate().try_fold(self.clone(), put)
+    }
+
+    fn concatenated(&self, dtype: DType, hint: &Datum) -> Result<[Tensor; 2]> {
+        let items = parts(self.len, |position| self.set_item(position))?;
+        let sizes = list_of(self.len, |position| Ok(items[position].dim(0)?.word()))?;
+        let all = match self.len {
+            0 => {
+                let shapes = [self.element.clone(), element_shape(hint)?]
+                    .into_iter()
+                    .flatten();
+                let mut rows = shapes.filter_map(|dims| Some(dims.get(1..)?.to_vec()));
+                let row = rows.find(|row| Dim::sizes(row).is_ok());
+                let row =
+                    row.ok_or_else(|| invalid!("wanted items or their shape, got neither"))?;
+                zeros(dtype, [&[Dim::from(0)], &row[..]].concat())?
+            }
+            _ => joined(&items, 0)?,
+        };
+        ensure!(
+            all.dtype() == dtype,
+            "wanted a list of {dtype}, got one of {}",
+            all.dtype()
+        );
+        Ok([all, Tensor::vector(DType::I64, &sizes)?])
+    }
+
     fn set_item(&self, position: usize) -> Result<Tensor> {
         let unset = || invalid!("wanted an item that is set, got index {position}");
         self.items.get(&position).cloned().ok_or_else(unset)
@@ -276,6 +332,14 @@ impl ListOp {
             }
             Self::Length => read(Tensor::scalar(DType::I32, list()?.len as i64)),
             Self::Stack(dtype) => read(list()?.stacked(dtype, &inputs[1])),
+            Self::Gather(dtype) => read(list()?.gathered(inputs[1].tensor()?, dtype, &inputs[2])),
+            Self::Scatter { may_grow } => {
+                made(list()?.scattered(inputs[1].tensor()?, inputs[2].tensor()?, may_grow))
+            }
+            Self::Concat(dtype) => Ok(list()?
+                .concatenated(dtype, &inputs[1])?
+                .map(Datum::Tensor)
+                .into()),
             Self::Put => made(list()?.put(&inputs[1], &inputs[2])),
             Self::PutRows => made(list()?.with_rows(inputs[1].tensor()?)),
             Self::Item => read(list()?.set_item(list()?.position(&inputs[1])?)),
@@ -319,12 +383,13 @@ impl fmt::Display for ListOp {
             Self::Insert => "insert_item",
             Self::Erase => "erase_item",
             Self::Set { .. } | Self::Put => "set_item",
-            Self::PutRows => "set_items",
+            Self::PutRows | Self::Scatter { .. } => "set_items",
+            Self::Gather(_) => "get_items",
             Self::Push => "push_item",
             Self::Pop(_) => "pop_item",
             Self::Length => "list_length",
             Self::Stack(_) | Self::Pile(_) | Self::Collect { stacks: true } => "stack_list",
-            Self::Collect { .. } | Self::Join { .. } => "join_list",
+            Self::Collect { .. } | Self::Join { .. } | Self::Concat(_) => "join_list",
         })
     }
 }

@@ -4,11 +4,13 @@ use super::{Call, Catalog, Item};
 use jarosite_base::layout::MAX_RANK;
 use jarosite_base::memory::list_of;
 use jarosite_base::{DType, Dim, Error, Result, bail, ensure};
+use jarosite_compiler::actions::check_fit;
 use jarosite_ops::catalog::random::stream::{normal_like, uniform_like};
 use jarosite_ops::catalog::reduce::Over;
 use jarosite_ops::catalog::shape::describe::{counted, listed};
 use jarosite_ops::catalog::shape::pad::pad;
 use jarosite_ops::catalog::shape::reshape::reshape;
+use jarosite_ops::catalog::shape::slice::merged_front;
 use jarosite_ops::catalog::shape::{iota, joined, zeros};
 use jarosite_ops::{Spec, Tensor};
 use std::collections::BTreeSet;
@@ -66,6 +68,31 @@ fn making(ops: &mut Catalog) {
         "indices: TI, depth: int32, on_value: T, off_value: T -> output: T; axis: int = -1, T: any, TI: integer = int64",
         "OneHot=onehot i=axis d=T",
     );
+    ops.one(
+        "Empty",
+        "shape: int32 -> output: dtype; dtype: any, init: bool = false",
+        |x| {
+            ensure!(
+                x.flag("init"),
+                "wanted `init`, without which TensorFlow defines no values"
+            );
+            blank(x)
+        },
+    );
+    ops.one("DeepCopy", "x: T -> y: T; T: any", |x| Ok(x[0].clone()));
+    ops.one(
+        "EnsureShape",
+        "input: T -> output: T; shape: shape, T: any",
+        |x| shaped(x, x[0].clone()),
+    );
+    ops.one(
+        "ParallelConcat",
+        "values: N*T -> output: T; N: int, T: any, shape: shape",
+        |x| shaped(x, joined(x.inputs, 0)?),
+    );
+    ops.one("Diag", "diagonal: T -> output: T; T: number", |x| {
+        x[0].flat()?.matrix_diag()?.reshaped(&x[0].dims().repeat(2))
+    });
     let random = "shape: T -> output: dtype; seed: int = 0, seed2: int = 0, dtype: real, T: index";
     ops.one("RandomUniform", random, |x| {
         uniform_like(&blank(x)?, 0.0, 1.0)
@@ -259,13 +286,36 @@ fn shaping(ops: &mut Catalog) {
     );
 }
 
-fn gather(x: Call) -> Result<Tensor> {
-    if x.int("batch_dims") != 0 {
-        return Err(Error::Unsupported(
-            "GatherV2 with batch_dims is not supported".into(),
-        ));
-    }
-    x[0].take(&x[1], x[2].item("the axis")?)
+/// The leading `batch_dims` axes of the indices pair with those of the table.
+pub fn gather(x: Call, axis: i64) -> Result<Tensor> {
+    let (table, indices, axis) = (&x[0], &x[1], x[0].axis(axis)?);
+    let batch = match x.int("batch_dims") {
+        0 => return table.take(indices, axis as i64),
+        count @ 1.. => count as usize,
+        count => indices.axis(count)?,
+    };
+    ensure!(
+        batch <= axis.min(indices.rank())
+            && Dim::all_agree(&table.dims()[..batch], &indices.dims()[..batch]),
+        "wanted {batch} batch axes in common before axis {axis}, got {table:?} and {indices:?}"
+    );
+    let (size, leading) = (table.dims()[axis], &table.dims()[..batch]);
+    let mut firsts = leading.to_vec();
+    firsts.resize(indices.rank(), Dim::ONE);
+    let firsts = iota(Dim::product(leading), DType::I64)?
+        .reshaped(&firsts)?
+        .mul(counted(size))?;
+    // Taking them from the list of positions refuses one that lies in another member.
+    let places = firsts.add(iota(size, DType::I64)?.take(indices, 0))?;
+    let rows = merged_front(&table.moved(axis as i64, batch as i64)?, batch + 1)?;
+    let bring_forward =
+        |all: Tensor, nth: usize| all.moved((indices.rank() + nth) as i64, (batch + nth) as i64);
+    (0..axis - batch).try_fold(rows.take(&places, 0)?, bring_forward)
+}
+
+/// Checks a result against the attribute `shape`.
+pub fn shaped(x: Call, result: Tensor) -> Result<Tensor> {
+    check_fit(result.dims(), x.shape("shape").as_deref()).map(|()| result)
 }
 
 /// A target counts if its score is finite and fewer than k beat it, so ties are all in.
@@ -300,7 +350,7 @@ fn indexing(ops: &mut Catalog) {
     ops.one(
         "GatherV2",
         "params: Tparams, indices: Tindices, axis: Taxis -> output: Tparams; batch_dims: int = 0, Tparams: any, Tindices: index, Taxis: index",
-        gather,
+        |x| gather(x, x[2].item("the axis")?),
     );
     ops.forward(
         "params: Tparams, indices: Tindices -> output: Tparams; Tparams: any, Tindices: index, +bad_indices_policy: string =",

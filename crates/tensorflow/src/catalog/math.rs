@@ -1,12 +1,15 @@
 //! Elementwise ops, reductions and linear algebra.
 
+use super::array::shaped;
+use super::strings::from_words;
 use super::{Call, Catalog};
-use jarosite_base::{Dim, Result};
+use jarosite_base::{DType, Dim, Result, text};
 use jarosite_ops::Tensor;
 use jarosite_ops::catalog::check::{natural_exponent, nonzero_divisor};
 use jarosite_ops::catalog::linear::einsum;
 use jarosite_ops::catalog::reduce::Over;
 use jarosite_ops::catalog::shape::join::mergeadd;
+use jarosite_ops::catalog::shape::zeros;
 
 pub fn declare(ops: &mut Catalog) {
     elementwise(ops);
@@ -49,7 +52,35 @@ fn elementwise(ops: &mut Catalog) {
     let real = "x: T, y: T -> z: T; T: real";
     ops.forward(
         real,
-        "DivNoNan=divide_no_nan | Atan2=tf_atan2 | Igamma=igamma | Igammac=igammac | Zeta=zeta",
+        "DivNoNan=divide_no_nan | Atan2=tf_atan2 | Igamma=igamma | Igammac=igammac | Zeta=zeta \
+         | Polygamma=polygamma",
+    );
+    ops.forward("a: T, b: T, x: T -> z: T; T: real", "Betainc=betainc");
+    ops.forward(
+        "input: T, threshold: T -> output: uint8; T: any",
+        "CompareAndBitpack=compare_and_bitpack",
+    );
+    ops.one(
+        "AccumulateNV2",
+        "inputs: N*T -> sum: T; N: int, T: number, shape: shape",
+        |x| shaped(x, mergeadd(x.inputs)?),
+    );
+    ops.one(
+        "CheckNumerics",
+        "tensor: T -> output: T; T: real, message: string",
+        |x| {
+            let message = from_words(DType::Utf8, &[], |_| Ok(text::key(x.bytes("message"))))?;
+            x.apply("check_numerics", &[x[0].clone(), message])
+        },
+    );
+    ops.forward(
+        "inputs: float -> outputs: float; min: float = -6, max: float = 6, num_bits: int = 8, narrow_range: bool = false",
+        "FakeQuantWithMinMaxArgs=fake_quant_with_min_max_vars t=min,max i=num_bits b=narrow_range",
+    );
+    ops.forward(
+        "inputs: float, min: float, max: float -> outputs: float; num_bits: int = 8, narrow_range: bool = false",
+        "FakeQuantWithMinMaxVars=fake_quant_with_min_max_vars i=num_bits b=narrow_range \
+         | FakeQuantWithMinMaxVarsPerChannel=fake_quant_with_min_max_vars_per_channel i=num_bits b=narrow_range",
     );
     ops.one("TanhGrad", real, |x| x[0].square()?.one_minus()?.mul(&x[1]));
     ops.one("SigmoidGrad", real, |x| x[0].times_one_minus()?.mul(&x[1]));
@@ -87,7 +118,7 @@ fn elementwise(ops: &mut Catalog) {
 }
 
 /// TensorFlow refuses to divide integers by zero, where the engine gives 0.
-fn divisor(y: &Tensor) -> Result<Tensor> {
+pub fn divisor(y: &Tensor) -> Result<Tensor> {
     if y.dtype().is_integer() {
         nonzero_divisor(y)
     } else {
@@ -176,12 +207,30 @@ fn reductions(ops: &mut Catalog) {
     ops.forward("t: T -> output: T; T: real", "L2Loss=l2_loss");
     ops.forward(
         "data: T, segment_ids: Tindices -> output: T; T: number, Tindices: index",
-        "SegmentSum=segment_sum | SegmentMean=segment_mean | SegmentProd=segment_prod",
+        "SegmentSum=segment_sum | SegmentMean=segment_mean | SegmentProd=segment_prod \
+         | SegmentMax=segment_max | SegmentMin=segment_min",
     );
     let unsorted = "data: T, segment_ids: Tindices, num_segments: Tnumsegments -> output: T; \
                     T: number, Tindices: index, Tnumsegments: index = int32";
     ops.one("UnsortedSegmentSum", unsorted, |x| {
         unsorted_segments(x, "unsorted_segment_sum")
+    });
+    ops.one("UnsortedSegmentMin", unsorted, |x| {
+        unsorted_segments(x, "unsorted_segment_min")
+    });
+    ops.one("UnsortedSegmentMax", unsorted, |x| {
+        let greatest = unsorted_segments(x, "unsorted_segment_max")?;
+        if !greatest.dtype().is_integer() || greatest.dtype().is_unsigned() {
+            return Ok(greatest);
+        }
+        // An empty segment has the least integer, which is one below what the engine gives it.
+        let inputs = &[
+            x.apply("ones_as", &x.inputs[..1])?,
+            x[1].clone(),
+            x[2].clone(),
+        ];
+        let marks = unsorted_segments(Call { inputs, ..x }, "unsorted_segment_max")?;
+        marks.gt(0.0)?.select(&greatest, greatest.sub(1.0))
     });
     ops.one("UnsortedSegmentProd", unsorted, |x| {
         unsorted_segments(x, "unsorted_segment_prod")
@@ -238,4 +287,33 @@ fn matrices(ops: &mut Catalog) {
         "MatrixTriangularSolve=triangular_solve b=lower,adjoint",
     );
     ops.forward("a: T, b: T -> product: T; T: number", "Cross=cross");
+    ops.forward(
+        "input: T -> lu: T, p: output_idx_type; T: real, output_idx_type: index = int32",
+        "Lu=lu",
+    );
+    ops.many(
+        "Svd",
+        "input: T -> s: T, u: T, v: T; compute_uv: bool = true, full_matrices: bool = false, T: real",
+        |x| {
+            let mut results = x.forward("svd i=full_matrices,compute_uv,16")?;
+            results.resize(3, zeros(x[0].dtype(), [Dim::from(0)])?);
+            Ok(results)
+        },
+    );
+    ops.many(
+        "LogMatrixDeterminant",
+        "input: T -> sign: T, log_abs_determinant: T; T: real",
+        |x| {
+            // Scaled to a determinant of 1 or -1, whose sign cannot underflow.
+            let log = x.apply("log_matrix_determinant", x.inputs)?;
+            let scale = log.div(x[0].dim(-1)?.get()?.max(1) as f64)?.exp()?;
+            let scale = scale
+                .gt(0.0)?
+                .select(&scale, 1.0)?
+                .expanded(-1)?
+                .expanded(-1)?;
+            let unit = x.apply("matrix_determinant", &[x[0].div(scale)?])?;
+            Ok(vec![x.apply("sign", &[unit])?, log])
+        },
+    );
 }

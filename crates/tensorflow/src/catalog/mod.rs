@@ -2,9 +2,15 @@
 //! one and [`Call::forward`] for the other.
 
 mod array;
+mod image;
+mod index;
 mod math;
 mod network;
+mod ragged;
+mod recurrent;
 mod state;
+mod strings;
+mod tables;
 
 use super::attribute::{Item, Type};
 use super::call::Call;
@@ -84,7 +90,13 @@ static CATALOG: Lazy<Catalog> = Lazy::new(|| {
         array::declare,
         math::declare,
         network::declare,
+        image::declare,
+        index::declare,
+        ragged::declare,
+        recurrent::declare,
         state::declare,
+        strings::declare,
+        tables::declare,
     ] {
         declare(&mut catalog);
     }

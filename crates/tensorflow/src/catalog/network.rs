@@ -1,13 +1,15 @@
 //! Activations, convolution, pooling, normalisation and losses.
 
-use super::{Call, Catalog};
-use jarosite_base::{Dim, Result, bail, ensure};
+use super::{Call, Catalog, Item};
+use crate::attribute::Attribute;
+use jarosite_base::{DType, Dim, Result, bail, ensure};
 use jarosite_ops::Tensor;
 use jarosite_ops::catalog::gradients;
 use jarosite_ops::catalog::nn::normalize::batchnorm;
 use jarosite_ops::catalog::reduce::Over;
 use jarosite_ops::catalog::shape::{iota, zeros};
 use jarosite_ops::catalog::window::convolve::{convolve, convolve_last};
+use jarosite_ops::catalog::window::patches::unfold;
 use jarosite_ops::catalog::window::pooling::{average_pool, max_pool};
 use jarosite_ops::catalog::window::{Extent, Padding, Window};
 use jarosite_ops::op::Flag;
@@ -230,6 +232,12 @@ fn convolutions(ops: &mut Catalog) {
         plain_convolution,
     );
     ops.one(
+        "Conv3DBackpropInputV2",
+        "input_sizes: Tshape, filter: T, out_backprop: T -> output: T; T: real, strides: [int], padding: string, \
+         data_format: string = NDHWC, dilations: [int] = 1/1/1/1/1, Tshape: index = int32",
+        |x| convolution_gradient(x, 0),
+    );
+    ops.one(
         "DepthwiseConv2dNative",
         "input: T, filter: T -> output: T; T: real, strides: [int], padding: string, +explicit_paddings: [int] =, \
          data_format: string = NHWC, dilations: [int] = 1/1/1/1",
@@ -267,6 +275,32 @@ fn pooled(x: Call, pool: fn(&Tensor, Window) -> Result<Tensor>) -> Result<Tensor
     })
 }
 
+/// Each maximum, and the first position in its image, or in the batch, that has it.
+fn max_pool_with_positions(x: Call) -> Result<Vec<Tensor>> {
+    let mut attributes = x.attributes.clone();
+    attributes.insert(
+        "data_format".into(),
+        Attribute::One(Item::Text(b"NHWC".into())),
+    );
+    let x = Call {
+        attributes: &attributes,
+        ..x
+    };
+    let dims = x[0].dims_of::<4>("images")?;
+    let counted = &dims[usize::from(!x.flag("include_batch_in_index"))..];
+    let positions = iota(Dim::product(counted), DType::F64)?.reshaped(counted)?;
+    let (images, window) = windowed(x, x[0].to(DType::F64)?, &along_plane(x, "ksize", 1)?)?;
+    let patches =
+        |all: &Tensor, padding| unfold(&all.broadcast(&dims)?.moved(-1, 1)?, window, padding);
+    let (values, kernel) = (patches(&images, f64::NEG_INFINITY)?, Over::axes(&[2, 3]));
+    let is_greatest = values.eq(values.max(kernel.keep()))?;
+    let candidates = is_greatest.select(patches(&positions, f64::INFINITY), f64::INFINITY)?;
+    Ok(vec![
+        values.max(kernel)?.moved(1, -1)?,
+        candidates.min(kernel)?.moved(1, -1)?,
+    ])
+}
+
 fn resized(x: Call, mapping: &str) -> Result<Tensor> {
     x[0].dims_of::<4>("images")?;
     x.apply(mapping, x.inputs)
@@ -281,6 +315,12 @@ fn pools(ops: &mut Catalog) {
         |x| pooled(x, max_pool),
     );
     ops.one("AvgPool", "value: T -> output: T; ksize: [int], strides: [int], padding: string, data_format: string = NHWC, T: real", average);
+    ops.many(
+        "MaxPoolWithArgmax",
+        "input: T -> output: T, argmax: Targmax; ksize: [int], strides: [int], Targmax: index = int64, \
+         padding: string, include_batch_in_index: bool = false, T: number",
+        max_pool_with_positions,
+    );
     let volumes = "input: T -> output: T; ksize: [int], strides: [int], padding: string, data_format: string = NDHWC, T: real";
     ops.one("MaxPool3D", volumes, |x| pooled(x, max_pool));
     ops.one("AvgPool3D", volumes, average);

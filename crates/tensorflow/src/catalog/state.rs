@@ -1,7 +1,9 @@
 //! Placeholders, control flow, variables and lists.
 
+use super::array::gather;
 use super::{Call, Catalog, Flow};
-use jarosite_base::{Result, ensure};
+use crate::tensor_array::ArrayOp;
+use jarosite_base::{DType, Result, ensure};
 use jarosite_compiler::actions::ListOp;
 use jarosite_ops::Tensor;
 use jarosite_ops::op::is_dry_run;
@@ -10,6 +12,7 @@ pub fn declare(ops: &mut Catalog) {
     control(ops);
     variables(ops);
     lists(ops);
+    arrays(ops);
 }
 
 /// A condition that is false from the start fails a run, and not the building of the graph.
@@ -22,7 +25,18 @@ fn assert(x: Call) -> Result<Vec<Tensor>> {
     Ok(Vec::new())
 }
 
+/// A scalar holds unless it is zero or the empty string, and any other tensor unless it is empty.
+fn to_bool(x: Call) -> Result<Tensor> {
+    match (x[0].rank(), x[0].dtype()) {
+        (0, DType::Bool) => Ok(x[0].clone()),
+        (0, DType::Utf8) => x[0].reinterpreted(DType::U64)?.ne(0.0),
+        (0, _) => x[0].ne(0.0),
+        _ => Tensor::scalar(DType::Bool, u8::from(x[0].count().get()? > 0)),
+    }
+}
+
 fn control(ops: &mut Catalog) {
+    ops.one("ToBool", "input: T -> output: bool; T: any", to_bool);
     ops.flow(
         "Placeholder",
         "-> output: dtype; dtype: any, shape: shape =",
@@ -182,6 +196,25 @@ fn variables(ops: &mut Catalog) {
         Flow::Read,
     );
     ops.flow(
+        "ResourceGather",
+        "resource: resource, indices: Tindices -> output: dtype; batch_dims: int = 0, \
+         validate_indices: bool = true, dtype: any, Tindices: index",
+        Flow::Inspect(|x| {
+            let batch = x.int("batch_dims");
+            let axis = if batch < 0 {
+                x[1].axis(batch)? as i64
+            } else {
+                batch
+            };
+            Ok(vec![gather(x, axis)?])
+        }),
+    );
+    ops.flow(
+        "ResourceGatherNd",
+        "resource: resource, indices: Tindices -> output: dtype; dtype: any, Tindices: index",
+        Flow::Inspect(|x| x.forward("gather_nd")),
+    );
+    ops.flow(
         "AssignVariableOp",
         "resource: resource, value: dtype ->; dtype: any, +validate_shape: bool = false",
         Flow::Assign,
@@ -247,5 +280,62 @@ fn lists(ops: &mut Catalog) {
         "TensorListStack",
         "input_handle: variant, element_shape: int32 -> tensor: element_dtype; element_dtype: any, num_elements: int = -1",
         |x| x.dtype("element_dtype").map(ListOp::Stack),
+    );
+    list(
+        "TensorListGather",
+        "input_handle: variant, indices: int32, element_shape: int32 -> values: element_dtype; element_dtype: any",
+        |x| x.dtype("element_dtype").map(ListOp::Gather),
+    );
+    list(
+        "TensorListConcatV2",
+        "input_handle: variant, element_shape: shape_type, leading_dims: int64 \
+         -> tensor: element_dtype, lengths: int64; element_dtype: any, shape_type: index",
+        |x| x.dtype("element_dtype").map(ListOp::Concat),
+    );
+}
+
+fn arrays(ops: &mut Catalog) {
+    let mut array = |name, signature, op| ops.flow(name, signature, Flow::Array(op));
+    array(
+        "TensorArrayV3",
+        "size: int32 -> handle: resource, flow: float; dtype: any, element_shape: shape =, \
+         dynamic_size: bool = false, clear_after_read: bool = true, identical_element_shapes: bool = false, \
+         tensor_array_name: string =",
+        ArrayOp::New,
+    );
+    array(
+        "TensorArraySizeV3",
+        "handle: resource, flow_in: float -> size: int32",
+        ArrayOp::Size,
+    );
+    array(
+        "TensorArrayReadV3",
+        "handle: resource, index: int32, flow_in: float -> value: dtype; dtype: any",
+        ArrayOp::Read,
+    );
+    array(
+        "TensorArrayGatherV3",
+        "handle: resource, indices: int32, flow_in: float -> value: dtype; dtype: any, element_shape: shape =",
+        ArrayOp::Gather,
+    );
+    array(
+        "TensorArrayConcatV3",
+        "handle: resource, flow_in: float -> value: dtype, lengths: int64; dtype: any, element_shape_except0: shape =",
+        ArrayOp::Concat,
+    );
+    array(
+        "TensorArrayWriteV3",
+        "handle: resource, index: int32, value: T, flow_in: float -> flow_out: float; T: any",
+        ArrayOp::Write,
+    );
+    array(
+        "TensorArrayScatterV3",
+        "handle: resource, indices: int32, value: T, flow_in: float -> flow_out: float; T: any",
+        ArrayOp::Scatter,
+    );
+    array(
+        "TensorArraySplitV3",
+        "handle: resource, value: T, lengths: int64, flow_in: float -> flow_out: float; T: any",
+        ArrayOp::Split,
     );
 }

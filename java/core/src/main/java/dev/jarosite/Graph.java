@@ -5,6 +5,7 @@ import dev.jarosite.internal.NativeOps;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.Objects;
+import java.util.function.LongUnaryOperator;
 import java.util.stream.IntStream;
 
 /**
@@ -16,13 +17,19 @@ import java.util.stream.IntStream;
 public final class Graph implements AutoCloseable {
   private static final long FIRST_WAIT_MILLIS = 250;
 
-  final Handle handle = new Handle(NativeOps.graphNew(), "the graph is closed");
+  final Handle handle;
 
   private final Object sessionLock = new Object();
   private int openSessions;
 
   /** Makes an empty graph. */
-  public Graph() {}
+  public Graph() {
+    this(NativeOps.graphNew());
+  }
+
+  Graph(long made) {
+    handle = new Handle(made, "the graph is closed");
+  }
 
   /** Adds the operations of a loop's condition or body. */
   @FunctionalInterface
@@ -147,9 +154,9 @@ public final class Graph implements AutoCloseable {
   }
 
   /** Returns a new session of the engine, which {@link #close} will wait for. */
-  Handle openSession() {
+  Handle openSession(LongUnaryOperator make) {
     synchronized (sessionLock) {
-      long session = handle.get(NativeOps::sessionNew);
+      long session = handle.get(make::applyAsLong);
       openSessions++;
       return new Handle(session, "the session is closed", this::forgetSession);
     }

@@ -48,6 +48,22 @@ public final class Model implements AutoCloseable {
     return load(path, List.of(), List.of());
   }
 
+  /**
+   * Loads one signature of a SavedModel. Without a name, that is {@code "serving_default"} or the
+   * only one.
+   */
+  public static Model load(Path folder, String signature) throws IOException {
+    Objects.requireNonNull(signature, "signature");
+    if (!folder.getFileSystem().equals(FileSystems.getDefault())) {
+      throw new IOException("wanted a folder of the default file system, got " + folder.toUri());
+    }
+    if (Files.notExists(folder)) {
+      throw new NoSuchFileException(folder.toString());
+    }
+    String absolute = folder.toAbsolutePath().toString();
+    return open(folder.toString(), () -> NativeOps.modelLoadSignature(absolute, signature));
+  }
+
   /** Loads a frozen GraphDef. Each name is {@code "operation"} or {@code "operation:index"}. */
   public static Model load(Path path, List<String> inputs, List<String> outputs)
       throws IOException {

@@ -3,6 +3,7 @@ package dev.jarosite;
 import dev.jarosite.internal.DenseArray;
 import dev.jarosite.internal.GraphCalls;
 import dev.jarosite.internal.Handle;
+import dev.jarosite.internal.NativeOps;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -31,7 +32,17 @@ public final class Session implements AutoCloseable {
   public Session(Graph graph, byte[] config) {
     Protobuf.checkWellFormed(config, "a ConfigProto");
     this.graph = graph;
-    this.handle = graph.openSession();
+    this.handle = graph.openSession(NativeOps::sessionNew);
+  }
+
+  private Session(long made, Graph graph) {
+    this.graph = graph;
+    this.handle = graph.openSession(unused -> made);
+  }
+
+  /** Takes over a session that the engine has made on a graph. */
+  static Session adopting(Graph graph, long made) {
+    return new Session(made, graph);
   }
 
   /** Starts the description of a run. */

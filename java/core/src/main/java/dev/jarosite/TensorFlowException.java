@@ -8,4 +8,8 @@ public final class TensorFlowException extends RuntimeException {
   TensorFlowException(String message) {
     super(message);
   }
+
+  TensorFlowException(String message, Throwable cause) {
+    super(message, cause);
+  }
 }

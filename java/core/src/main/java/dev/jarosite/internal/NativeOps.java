@@ -177,6 +177,12 @@ public final class NativeOps {
   /** Returns the handle of the model in a file or a folder. The names are for a frozen GraphDef. */
   public static native long modelLoad(String path, String[] inputs, String[] outputs);
 
+  /** As {@link #modelLoad}, for one signature of a SavedModel. */
+  public static native long modelLoadSignature(String path, String signature);
+
+  /** Returns a SavedModel's MetaGraphDef, and stores the handles of its graph and its session. */
+  public static native byte[] bundleLoad(String folder, String[] tags, long[] handles);
+
   /** As {@link #modelLoad}, for the bytes of a file. */
   public static native long modelRead(byte[] bytes, String[] inputs, String[] outputs);
 

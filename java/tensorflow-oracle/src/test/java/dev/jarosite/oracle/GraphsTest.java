@@ -22,7 +22,15 @@ import org.junit.jupiter.api.TestFactory;
 class GraphsTest {
   private static final Engine JAROSITE = new dev.jarosite.oracle.jarosite.GraphEngine();
   private static final Engine TENSORFLOW = new dev.jarosite.oracle.tensorflow.GraphEngine();
-  private static final String[] OPS = {"math", "arrays", "networks", "state"};
+  private static final String[] OPS = {"math", "arrays", "networks", "images", "state"};
+
+  /**
+   * The ops that {@code tests/saved_models} checks against TensorFlow 2.19: 1.15 lacks them, or they
+   * need what a case cannot say, such as a file or a list of strings.
+   */
+  private static final String IN_SAVED_MODELS =
+      "AsString|Bucketize|DenseBincount|InitializeTableFromTextFileV2|Ragged.*|StaticRegexReplace"
+          + "|String.*|TensorListConcatV2|TensorListGather|ToBool";
 
   /** The cases for which TensorFlow infers shapes that Jarosite does not. */
   private static final String VAGUER_SHAPES = ".*(LinSpace|TensorList).*";
@@ -66,6 +74,7 @@ class GraphsTest {
                 graph.operations().forEachRemaining(op -> missing.remove(op.type()));
               }
             });
+    missing.removeIf(op -> op.matches(IN_SAVED_MODELS));
     assertEquals(Set.of(), missing);
   }
 
