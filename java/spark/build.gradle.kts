@@ -11,6 +11,7 @@ configurations.testImplementation {
 }
 
 dependencies {
+    api(project(":core"))
     api(project(":horn"))
     spark(libs.spark.mllib)
     testImplementation(testFixtures(project(":core")))
@@ -30,6 +31,7 @@ tasks.test {
     for (name in opened.split(" ")) {
         jvmArgs("--add-opens=java.base/$name=ALL-UNNAMED")
     }
+    systemProperty("jarosite.savedModels", rootDir.resolve("tests/saved_models/models"))
     environment("SPARK_LOCAL_IP", "127.0.0.1")
     environment("SPARK_HOME", home)
     environment("SPARK_SCALA_VERSION", "2.12")

@@ -41,9 +41,9 @@ def results_of(path, inputs):
 
 
 def agrees(got, wanted):
-    if got.shape != wanted.shape or got.dtype.kind != wanted.dtype.kind.replace(
-        "u", got.dtype.kind
-    ):
+    """Most unsigned integers cross to Java as wider signed ones."""
+    kinds = "iu" if wanted.dtype.kind == "u" else wanted.dtype.kind
+    if got.shape != wanted.shape or got.dtype.kind not in kinds:
         return False
     if wanted.dtype.kind != "f":
         return np.array_equal(got, wanted)

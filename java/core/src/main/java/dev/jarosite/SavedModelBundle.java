@@ -20,7 +20,8 @@ public final class SavedModelBundle implements AutoCloseable {
   private SavedModelBundle(String folder, String[] tags) {
     long[] handles = new long[2];
     try {
-      metaGraphDef = NativeOps.bundleLoad(Path.of(folder).toAbsolutePath().toString(), tags, handles);
+      metaGraphDef =
+          NativeOps.bundleLoad(Path.of(folder).toAbsolutePath().toString(), tags, handles);
     } catch (IllegalArgumentException | TensorFlowException refusal) {
       throw new TensorFlowException("cannot load " + folder + ": " + refusal.getMessage(), refusal);
     }

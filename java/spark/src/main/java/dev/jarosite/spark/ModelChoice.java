@@ -11,15 +11,22 @@ import java.util.List;
 final class ModelChoice implements Serializable {
   private static final long serialVersionUID = 1;
 
+  /** Of a SavedModel. Empty for its default one. */
+  private final String signature;
+
   private final String[] inputs;
   private final String[] outputs;
 
-  ModelChoice(String[] inputs, String[] outputs) {
+  ModelChoice(String signature, String[] inputs, String[] outputs) {
+    this.signature = signature;
     this.inputs = inputs;
     this.outputs = outputs;
   }
 
   Model load(File path) throws IOException {
+    if (!signature.isEmpty()) {
+      return Model.load(path.toPath(), signature);
+    }
     return NativeOps.modelIsFrozenGraph(path.toString())
         ? Model.load(path.toPath(), List.of(inputs), List.of(outputs))
         : Model.load(path.toPath());
@@ -27,6 +34,6 @@ final class ModelChoice implements Serializable {
 
   /** Returns what is equal for equal choices from the same files. */
   Object key(String files) {
-    return List.of(files, List.of(inputs), List.of(outputs));
+    return List.of(files, signature, List.of(inputs), List.of(outputs));
   }
 }

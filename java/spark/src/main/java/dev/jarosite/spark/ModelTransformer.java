@@ -45,6 +45,7 @@ public final class ModelTransformer extends Transformer implements MLWritable {
 
   private final String uid;
   private final Param<String> modelPath;
+  private final Param<String> signature;
   private final StringArrayParam inputNames;
   private final StringArrayParam inputCols;
   private final StringArrayParam outputNames;
@@ -69,6 +70,7 @@ public final class ModelTransformer extends Transformer implements MLWritable {
   public ModelTransformer(String uid) {
     this.uid = uid;
     modelPath = new Param<>(uid, "modelPath", "the Hadoop path of the model");
+    signature = new Param<>(uid, "signature", "of a SavedModel; by default its serving one");
     inputNames = new StringArrayParam(this, "inputNames", "the inputs to feed; by default all");
     inputCols = new StringArrayParam(this, "inputCols", "their columns; by default their names");
     outputNames = new StringArrayParam(this, "outputNames", "the outputs to add; by default all");
@@ -79,6 +81,7 @@ public final class ModelTransformer extends Transformer implements MLWritable {
     for (StringArrayParam names : List.of(inputNames, inputCols, outputNames, outputCols)) {
       setDefault(names, new String[0]);
     }
+    setDefault(signature, "");
     setDefault(batchSize, DEFAULT_BATCH_SIZE);
     setDefault(batched, true);
     setDefault(broadcast, true);
@@ -96,6 +99,11 @@ public final class ModelTransformer extends Transformer implements MLWritable {
     files = null;
     clear(modelPath);
     return this;
+  }
+
+  /** Chooses among the signatures of a SavedModel. */
+  public ModelTransformer setSignature(String name) {
+    return with(signature, name);
   }
 
   /** Chooses the inputs to feed, or names those of a frozen GraphDef. */
@@ -140,7 +148,15 @@ public final class ModelTransformer extends Transformer implements MLWritable {
   @Override
   public Param<?>[] params() {
     return new Param<?>[] {
-      batchSize, batched, broadcast, inputCols, inputNames, modelPath, outputCols, outputNames
+      batchSize,
+      batched,
+      broadcast,
+      inputCols,
+      inputNames,
+      modelPath,
+      outputCols,
+      outputNames,
+      signature
     };
   }
 
@@ -189,7 +205,8 @@ public final class ModelTransformer extends Transformer implements MLWritable {
   }
 
   private ModelChoice choice() {
-    return new ModelChoice(getOrDefault(inputNames), getOrDefault(outputNames));
+    return new ModelChoice(
+        getOrDefault(signature), getOrDefault(inputNames), getOrDefault(outputNames));
   }
 
   private synchronized ModelFiles files(SparkSession session) throws IOException {

@@ -103,6 +103,19 @@ class ModelTransformerTest {
   }
 
   @Test
+  void savedModelIsOneSignature() {
+    ModelTransformer stage =
+        new ModelTransformer()
+            .setModelPath(System.getProperty("jarosite.savedModels") + "/counter")
+            .setBatched(false)
+            .setInputCols("x")
+            .setOutputNames("before")
+            .setOutputCols("y");
+    assertEquals(List.of("10.0"), scored(stage.setSignature("serving_default"), "2"));
+    assertSays("serving_default", stage.setSignature("absent"), "2");
+  }
+
+  @Test
   void unfitColumnsAreNamed() {
     assertSays("wanted FLOAT[n], got string", stage("Neg", FLOAT, "n"), "'a'");
     assertSays("column z", stage("Neg", FLOAT, "n").setInputCols("z"), "1");

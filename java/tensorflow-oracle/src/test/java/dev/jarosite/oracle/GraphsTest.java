@@ -25,8 +25,8 @@ class GraphsTest {
   private static final String[] OPS = {"math", "arrays", "networks", "images", "state"};
 
   /**
-   * The ops that {@code tests/saved_models} checks against TensorFlow 2.19: 1.15 lacks them, or they
-   * need what a case cannot say, such as a file or a list of strings.
+   * The ops that {@code tests/saved_models} checks against TensorFlow 2.19: 1.15 lacks them, or
+   * they need what a case cannot say, such as a file or a list of strings.
    */
   private static final String IN_SAVED_MODELS =
       "AsString|Bucketize|DenseBincount|InitializeTableFromTextFileV2|Ragged.*|StaticRegexReplace"
