@@ -26,6 +26,15 @@ def arrays(test, kind):
     return [onnx.numpy_helper.to_array(onnx.load_tensor(file)) for file in files]
 
 
+def answers(test):
+    """The stored answers of four tests wrap in 8 bits, where the op's definition saturates."""
+    if not test.match("test_qlinearmatmul_?D_int8_*"):
+        return arrays(test, "output")
+    a, a_scale, a_zero, b, b_scale, b_zero, scale, zero = map(np.float64, arrays(test, "input"))
+    steps = (a - a_zero) @ (b - b_zero) * (a_scale * b_scale / scale)
+    return [np.clip(steps.round() + zero, -128, 127).astype(np.int8)]
+
+
 @pytest.fixture(scope="module")
 def plain_tests():
     graphs = {test: onnx.load(test / "model.onnx").graph for test in TESTS}
@@ -60,7 +69,7 @@ def test_each_op_is_right_or_listed_as_refused(plain_tests):
             assert PANIC not in str(error)
             refused.append(test.name.removeprefix("test_"))
             continue
-        pairs = zip(results, arrays(test, "output"), strict=True)
+        pairs = zip(results, answers(test), strict=True)
         if not all(agrees(got, wanted) for got, wanted in pairs):
             wrong.append(test.name)
     assert wrong == []

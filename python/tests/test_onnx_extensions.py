@@ -164,7 +164,7 @@ MICROSOFT = [
         transB=1,
     ),
     case("QLinearAdd", *quantized(3, 7), *quantized(7), np.float32(0.071), np.uint8(90)),
-    case("QLinearSigmoid", *quantized(3, 7), np.float32(1 / 256)),
+    case("QLinearSigmoid", *quantized(3, 7), np.float32(1 / 256), np.uint8(0)),
     case(
         "QLinearConcat", np.float32(0.071), np.uint8(90), *quantized(3, 7), *quantized(2, 7), axis=0
     ),
@@ -176,9 +176,10 @@ MICROSOFT = [
         kernel_shape=[3, 3],
         channels_last=1,
     ),
+    # One sequence: ONNX Runtime finds a range for each thread's share of a batch.
     case(
         "DynamicQuantizeLSTM",
-        *(noise(4, 2, 3), steps("i1", 1, 3, 8), steps("i1", 1, 2, 8), noise(1, 16), *[None] * 4),
+        *(noise(4, 1, 3), steps("i1", 1, 3, 8), steps("i1", 1, 2, 8), noise(1, 16), *[None] * 4),
         *([np.array([0.02], "f4"), np.zeros(1, "i1")] * 2),
         outputs=3,
         hidden_size=2,
@@ -209,11 +210,9 @@ CLASSICAL = [
         post_transform="SOFTMAX",
     ),
     case("LinearRegressor", noise(9, 3), coefficients=noise(6), intercepts=noise(2), targets=2),
-    case(
-        "TreeEnsembleRegressor",
-        GAPS,
-        **trees("target", [0, 1, 0], n_targets=2, base_values=[1.0, 2.0]),
-    ),
+    # Apart, since ONNX Runtime leaves the base out of a target that no leaf has added to.
+    case("TreeEnsembleRegressor", GAPS, **trees("target", [0, 1, 0], n_targets=2)),
+    case("TreeEnsembleRegressor", GAPS, **trees("target", [0] * 3, n_targets=1, base_values=[2.0])),
     case(
         "TreeEnsembleClassifier",
         GAPS,

@@ -152,7 +152,8 @@ fn grouped_attention(x: &Call) -> Result<Vec<Tensor>> {
     let ages = places.expanded(2)?.sub(&slots)?.expanded(1)?;
     let is_seen = match x.int("local_window_size", -1)? {
         ..0 => ages.ge(0.0)?,
-        window => ages.ge(0.0)?.and(ages.lt(window as f64), 0.0)?,
+        // The window is of the steps to the left, so a step's own comes on top.
+        window => ages.ge(0.0)?.and(ages.le(window as f64), 0.0)?,
     };
     let mut biases = Vec::from_iter(x.optional(10).cloned());
     biases.push(bias_of(&is_seen, queries.dtype(), f64::NEG_INFINITY)?);

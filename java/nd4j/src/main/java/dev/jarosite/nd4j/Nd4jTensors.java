@@ -1,13 +1,16 @@
 package dev.jarosite.nd4j;
 
 import dev.jarosite.Tensor;
+import dev.jarosite.internal.Call;
 import dev.jarosite.internal.DenseArray;
 import dev.jarosite.internal.ElementType;
 import dev.jarosite.internal.Memory;
+import dev.jarosite.internal.OpTable;
 import dev.jarosite.internal.TensorSharing;
 import dev.jarosite.nd4j.internal.array.Layouts;
 import dev.jarosite.nd4j.internal.array.Operands;
 import dev.jarosite.nd4j.internal.engine.ElementTypes;
+import java.util.List;
 import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.ndarray.INDArray;
 
@@ -53,7 +56,14 @@ public final class Nd4jTensors {
   }
 
   private static INDArray shareable(INDArray array) {
-    if (!array.isS() && !array.isAttached() && isDense(array)) {
+    if (array.isS()) {
+      // ND4J's dup() goes through Java's strings, which lose bytes that are not UTF-8.
+      INDArray copy = JarositeArray.allocate(DataType.UTF8, array.shape(), 'c', false, null);
+      Call call = Operands.input(Call.begin(OpTable.named("identity")), array);
+      Operands.storeText(Operands.output(call, copy).execute(), List.of(copy));
+      return copy;
+    }
+    if (!array.isAttached() && isDense(array)) {
       JarositeBuffer.from(array.data()).markShared();
       return array;
     }
