@@ -1,8 +1,11 @@
 package dev.jarosite.horn;
 
 import dev.jarosite.horn.internal.ArraySet;
+import dev.jarosite.horn.internal.AtomicFile;
 import dev.jarosite.horn.internal.ExampleFormat;
 import dev.jarosite.horn.internal.FileSet;
+import dev.jarosite.horn.internal.LocalStorage;
+import dev.jarosite.horn.internal.ModelStore;
 import dev.jarosite.horn.internal.Team;
 import dev.jarosite.horn.internal.TrainingSet;
 import dev.jarosite.horn.internal.Worker;
@@ -11,7 +14,6 @@ import java.io.OutputStream;
 import java.io.PrintStream;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -39,7 +41,7 @@ public class HornJob {
   private OptionalInt workers = OptionalInt.empty();
   private TrainingSet trainingSet;
   private boolean labelsFirst;
-  private Path model;
+  private String model;
   private LayeredNeuralNetwork trained;
 
   /** Starts the job of a plain network. */
@@ -192,8 +194,8 @@ public class HornJob {
   }
 
   /**
-   * Trains on a file, or on a folder's files in the order of their names. A row has the features,
-   * and then either a column for each output or the number of its class, from 0.
+   * Trains on a file, or on the files under a folder in the order of their paths. A row has the
+   * features, and then either a column for each output or the number of its class, from 0.
    */
   public final void setTrainingSetPath(String path) {
     useTrainingSet(new FileSet(Objects.requireNonNull(path, "path"), null));
@@ -234,9 +236,12 @@ public class HornJob {
     labelsFirst = first;
   }
 
-  /** Sets the local file that the model is saved to when the job ends. By default there is none. */
+  /**
+   * Sets the file that the model is saved to when the job ends. By default there is none. Only a
+   * job on Spark reaches other machines' files, such as {@code hdfs://host/model}.
+   */
   public final void setModelPath(String path) {
-    model = Path.of(path);
+    model = Objects.requireNonNull(path, "path");
   }
 
   /** Also saves the model after every so many supersteps. The default, 0, means never. */
@@ -263,7 +268,8 @@ public class HornJob {
    *
    * @param verbose whether to print progress, loss and speed to standard output
    * @return true, as in Horn; every failure is an exception
-   * @throws IllegalArgumentException if an example does not fit the network, naming its place
+   * @throws IllegalArgumentException if an example does not fit the network, naming its place, or a
+   *     path is on a file system that this job cannot reach
    * @throws IllegalStateException if the job is incomplete, or the loss turns NaN or infinite
    * @throws IOException if a file cannot be read or written
    */
@@ -283,7 +289,7 @@ public class HornJob {
             topology.units(topology.last()),
             labelsFirst,
             descent.cost().wantsProbabilities());
-    Training training = new Training(descent, model);
+    Training training = new Training(descent, model == null ? null : storeAt(model));
     PrintStream out =
         verbose
             ? System.out
@@ -306,6 +312,16 @@ public class HornJob {
       TrainingSet data, ExampleFormat format, OptionalInt size, Worker.Factory factory)
       throws IOException {
     return new ThreadTeam(factory, size.orElse(1), data.readAll(format));
+  }
+
+  /** For {@code jarosite-spark}, and not public API: finds the place that a model's path names. */
+  protected ModelStore storeAt(String path) throws IOException {
+    return new AtomicFile(LocalStorage.pathOf(path));
+  }
+
+  /** For {@code jarosite-spark}, and not public API: reads a model. */
+  protected static LayeredNeuralNetwork networkIn(ModelStore store) throws IOException {
+    return ModelFile.read(store).network();
   }
 
   private Topology topology() {

@@ -1,5 +1,6 @@
 package dev.jarosite.horn;
 
+import dev.jarosite.horn.internal.AtomicFile;
 import java.io.IOException;
 import java.io.Serializable;
 import java.nio.file.Path;
@@ -37,7 +38,7 @@ public class LayeredNeuralNetwork implements Serializable {
    * @throws IOException if the file is cut, damaged or of a later format; the message says which
    */
   public static LayeredNeuralNetwork load(Path model) throws IOException {
-    return ModelFile.read(model).network();
+    return ModelFile.read(new AtomicFile(model)).network();
   }
 
   /** Returns the number of layers, the input layer included. */

@@ -2,6 +2,7 @@ package dev.jarosite.horn;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import dev.jarosite.horn.internal.ModelStore;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.DataInputStream;
@@ -11,10 +12,6 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
-import java.nio.channels.Channels;
-import java.nio.channels.SeekableByteChannel;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -33,21 +30,21 @@ final class ModelFile {
 
   private ModelFile() {}
 
-  static void write(Path file, Checkpoint checkpoint) throws IOException {
-    AtomicFile.replace(file, out -> write(out, checkpoint));
+  static void write(ModelStore file, Checkpoint checkpoint) throws IOException {
+    file.replace(out -> write(out, checkpoint));
   }
 
-  static Checkpoint read(Path file) throws IOException {
-    // A save may replace the file meanwhile, so its size must come from the open channel.
-    try (SeekableByteChannel channel = Files.newByteChannel(file)) {
-      try {
-        return parse(readBody(Channels.newInputStream(channel), channel.size()));
-      } catch (EOFException e) {
-        throw new IOException(file + ": damaged: its description is cut short", e);
-      } catch (IOException | IllegalArgumentException e) {
-        throw new IOException(file + ": " + e.getMessage(), e);
-      }
-    }
+  static Checkpoint read(ModelStore file) throws IOException {
+    return file.read(
+        (in, size) -> {
+          try {
+            return parse(readBody(in, size));
+          } catch (EOFException e) {
+            throw new IOException(file + ": damaged: its description is cut short", e);
+          } catch (IOException | IllegalArgumentException e) {
+            throw new IOException(file + ": " + e.getMessage(), e);
+          }
+        });
   }
 
   private static void write(OutputStream out, Checkpoint checkpoint) throws IOException {

@@ -1,11 +1,10 @@
 package dev.jarosite.horn;
 
 import dev.jarosite.horn.internal.FloatVector;
+import dev.jarosite.horn.internal.ModelStore;
 import dev.jarosite.horn.internal.Team;
 import java.io.IOException;
 import java.io.PrintStream;
-import java.nio.file.Files;
-import java.nio.file.Path;
 
 /** One run of a job: where it starts, its supersteps, its checkpoints and when it ends. */
 final class Training {
@@ -13,23 +12,23 @@ final class Training {
   private final Settings settings;
 
   /** Null if nothing is saved. */
-  private final Path model;
+  private final ModelStore model;
 
   private final Checkpoint start;
   private final Progress progress;
 
   /** Checks the model's path and reads what there is to resume, before any data is loaded. */
-  Training(Descent descent, Path model) throws IOException {
+  Training(Descent descent, ModelStore model) throws IOException {
     this.descent = descent;
     this.settings = descent.settings;
     this.model = model;
     if (model != null) {
-      AtomicFile.prepare(model);
+      model.prepare();
     } else if (settings.resume || settings.checkpointInterval > 0) {
       throw new IllegalStateException("checkpoints and resuming want setModelPath");
     }
     this.start =
-        settings.resume && Files.exists(model)
+        settings.resume && model.exists()
             ? resumed()
             : Checkpoint.first(descent.topology, settings.seed);
     this.progress = start.progress;

@@ -6,17 +6,22 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.jarosite.horn.internal.AtomicFile;
+import dev.jarosite.horn.internal.ModelStore;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Arrays;
 import java.util.Random;
 import java.util.zip.CRC32;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.condition.DisabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 
 class ModelFileTest {
@@ -58,29 +63,60 @@ class ModelFileTest {
             .start();
     try {
       // Each look at the file also races with a save.
-      while (!Files.exists(model) || ModelFile.read(model).progress.supersteps < 20) {
+      while (!Files.exists(model)
+          || ModelFile.read(new AtomicFile(model)).progress.supersteps < 20) {
         assertTrue(child.isAlive());
         Thread.sleep(1);
       }
     } finally {
       child.destroyForcibly().waitFor();
     }
-    int goal = (int) ModelFile.read(model).progress.supersteps + 5;
+    int goal = (int) ModelFile.read(new AtomicFile(model)).progress.supersteps + 5;
     Jobs.assertSameWeights(Jobs.train(job(folder.resolve("unbroken"), goal)), resume(goal));
   }
 
   @Test
   void aFailedSaveLeavesTheLastModelAlone() throws Exception {
     LayeredNeuralNetwork good = resume(5);
-    AtomicFile.Contents full =
+    ModelStore.Contents full =
         out -> {
           out.write(new byte[100]);
           throw new IOException("No space left on device");
         };
     Jobs.assertContains(
-        "No space left", assertThrows(IOException.class, () -> AtomicFile.replace(model, full)));
+        "No space left",
+        assertThrows(IOException.class, () -> new AtomicFile(model).replace(full)));
     Jobs.assertSameWeights(good, LayeredNeuralNetwork.load(model));
     assertEquals(1, folder.toFile().list().length);
+  }
+
+  @Test
+  @DisabledOnOs(OS.WINDOWS)
+  void aSaveKeepsThePermissions() throws Exception {
+    int supersteps = 1;
+    resume(supersteps);
+    for (String mode : new String[] {"rw-------", "rw-rw-rw-", "r--r-----"}) {
+      Files.setPosixFilePermissions(model, PosixFilePermissions.fromString(mode));
+      resume(++supersteps);
+      assertEquals(mode, PosixFilePermissions.toString(Files.getPosixFilePermissions(model)));
+    }
+  }
+
+  @Test
+  void refusesThePathsOfOtherMachines() throws Exception {
+    for (String path : new String[] {"hdfs://name:8020/m", "hdfs:///m", "s3a://b/m", "dbfs:/m"}) {
+      HornJob saving = job(model, 1);
+      saving.setModelPath(path);
+      HornJob reading = job(model, 1);
+      reading.setTrainingSetPath(path);
+      for (HornJob job : new HornJob[] {saving, reading}) {
+        Jobs.assertContains(
+            "got " + path, assertThrows(IllegalArgumentException.class, () -> Jobs.train(job)));
+      }
+    }
+    HornJob local = job(model, 1);
+    local.setModelPath(folder.resolve("a b").toUri().toString());
+    Jobs.assertSameWeights(Jobs.train(local), LayeredNeuralNetwork.load(folder.resolve("a b")));
   }
 
   @Test

@@ -46,6 +46,7 @@ final class Columns implements Serializable {
     return new Columns(schema, Arrays.stream(names).mapToInt(schema::fieldIndex));
   }
 
+  /** Throws {@link NullValueException} if a cell is null or holds a null. */
   float[] values(Row row) {
     DoubleStream.Builder all = DoubleStream.builder();
     for (int i = 0; i < indices.length; i++) {
@@ -71,7 +72,7 @@ final class Columns implements Serializable {
 
   private static void add(Object value, String column, DoubleStream.Builder all) {
     if (value == null) {
-      throw new IllegalArgumentException("column " + column + ": wanted a number, got null");
+      throw new NullValueException("wanted a number in column " + column + ", got null");
     } else if (value instanceof Number) {
       all.add(((Number) value).doubleValue());
     } else if (value instanceof Boolean) {

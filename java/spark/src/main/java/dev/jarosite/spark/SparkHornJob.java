@@ -4,6 +4,7 @@ import dev.jarosite.horn.HornJob;
 import dev.jarosite.horn.LayeredNeuralNetwork;
 import dev.jarosite.horn.internal.ExampleFormat;
 import dev.jarosite.horn.internal.FileSet;
+import dev.jarosite.horn.internal.ModelStore;
 import dev.jarosite.horn.internal.Team;
 import dev.jarosite.horn.internal.TrainingSet;
 import dev.jarosite.horn.internal.Worker;
@@ -20,11 +21,13 @@ import org.apache.spark.sql.Row;
  * A {@link HornJob} whose workers are Spark tasks. With the same examples in the same order, seed
  * and worker count, it gives the same weights as on threads.
  *
- * <p>Executors read the training set's path through Hadoop, so it may be on any of its file
- * systems, and may hold Horn's SequenceFiles. The model's path is a file of the driver.
+ * <p>Paths go through Hadoop, so they may be on any of its file systems, and one without a scheme
+ * is on its default one. The training set's may be a glob, and may hold files that Hadoop's codecs
+ * packed, or Horn's SequenceFiles.
  */
 public final class SparkHornJob extends HornJob {
   private final JavaSparkContext spark;
+  private boolean skipNullRows;
 
   /** Starts the job of a plain network. */
   public SparkHornJob(SparkContext spark) {
@@ -37,9 +40,17 @@ public final class SparkHornJob extends HornJob {
     this.spark = JavaSparkContext.fromSparkContext(Objects.requireNonNull(spark, "spark"));
   }
 
+  /**
+   * Reads a model from a path that Hadoop reaches, as {@link LayeredNeuralNetwork#load} does from a
+   * local one.
+   */
+  public static LayeredNeuralNetwork load(SparkContext spark, String path) throws IOException {
+    return networkIn(HadoopFile.at(path, spark.hadoopConfiguration()));
+  }
+
   /** Trains on rows like those of a file: the features, and then targets or a class. */
   public void setTrainingSet(JavaRDD<float[]> rows) {
-    useTrainingSet(new RddSet(Objects.requireNonNull(rows, "rows")));
+    useTrainingSet(new RddSet<>(Objects.requireNonNull(rows, "rows"), row -> row));
   }
 
   /**
@@ -48,7 +59,20 @@ public final class SparkHornJob extends HornJob {
    */
   public void setTrainingSet(Dataset<Row> rows) {
     Columns columns = Columns.all(rows.schema());
-    setTrainingSet(rows.javaRDD().map(columns::values));
+    useTrainingSet(new RddSet<>(rows.javaRDD(), columns::values));
+  }
+
+  /**
+   * Leaves out the rows of an RDD or a DataFrame that are null or hold a null. By default the first
+   * is an error that names its place.
+   */
+  public void setSkipNullRows(boolean skip) {
+    skipNullRows = skip;
+  }
+
+  @Override
+  protected ModelStore storeAt(String path) throws IOException {
+    return HadoopFile.at(path, spark.hadoopConfiguration());
   }
 
   @Override
@@ -57,7 +81,7 @@ public final class SparkHornJob extends HornJob {
       throws IOException {
     JavaRDD<float[]> examples;
     if (data instanceof RddSet) {
-      examples = ((RddSet) data).examples(format);
+      examples = ((RddSet<?>) data).examples(format, skipNullRows);
     } else if (data instanceof FileSet) {
       examples = new HadoopStorage(spark.hadoopConfiguration()).read(spark, (FileSet) data, format);
     } else {

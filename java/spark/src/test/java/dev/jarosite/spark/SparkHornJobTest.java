@@ -16,13 +16,18 @@ import dev.jarosite.horn.SquaredError;
 import dev.jarosite.horn.StandardNeuron;
 import dev.jarosite.horn.Tanh;
 import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Consumer;
 import org.apache.hadoop.io.SequenceFile.CompressionType;
+import org.apache.hadoop.io.compress.CompressionCodec;
+import org.apache.hadoop.io.compress.CompressionCodecFactory;
 import org.apache.hadoop.io.compress.DefaultCodec;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.ml.linalg.SQLDataTypes;
@@ -56,6 +61,7 @@ class SparkHornJobTest {
         SparkSession.builder()
             .config(SparkJobs.configuration("local[2]"))
             .config("spark.serializer", "org.apache.spark.serializer.KryoSerializer")
+            .config("spark.hadoop.fs.remote.impl", RemoteFileSystem.class.getName())
             .getOrCreate();
     spark = JavaSparkContext.fromSparkContext(session.sparkContext());
   }
@@ -86,13 +92,109 @@ class SparkHornJobTest {
 
   @Test
   void readsAFolderOfCsv() throws Exception {
-    List<String> lines = new ArrayList<>();
-    for (float[] row : ROWS) {
-      lines.add(Arrays.toString(row).replaceAll("[\\[\\]]", "").replace(", ", ";"));
-    }
+    List<String> lines = csvLines();
     Files.write(folder.resolve("b.csv"), lines.subList(101, 300));
     Files.write(folder.resolve("a.csv"), lines.subList(0, 101));
     assertTrainsAsThreads(job -> job.setTrainingSetPath(folder.toString()));
+  }
+
+  @Test
+  void readsPartitionedFoldersAndGlobs() throws Exception {
+    List<String> lines = csvLines();
+    for (int part = 0; part < 3; part++) {
+      Path day = Files.createDirectories(folder.resolve("set/_year=1/day=" + part));
+      Files.write(day.resolve("part.csv"), lines.subList(100 * part, 100 * part + 100));
+      Files.write(day.resolve("late.csv._COPYING_"), lines);
+      Files.write(day.resolve("_SUCCESS"), lines);
+    }
+    Files.write(Files.createDirectory(folder.resolve("set/_temporary")).resolve("a.csv"), lines);
+    Files.write(folder.resolve("rows[1].csv"), lines);
+    for (String path :
+        List.of("set", "set/*", "set/*=1/day=[0-2]/*", "*/_y*/*/*.csv", "rows[1].csv")) {
+      assertTrainsAsThreads(job -> job.setTrainingSetPath(remote(path)));
+    }
+    HornJob threads = classifier(new HornJob(), 4, 2);
+    threads.setTrainingSetPath(folder.resolve("set").toString());
+    assertSameWeights(onThreads(2), train(threads));
+
+    SparkHornJob job = classifier(new SparkHornJob(spark.sc()), 4, 2);
+    job.setTrainingSetPath(remote("*.tsv"));
+    assertFails(IOException.class, "*.tsv: there is no such file", job);
+    job.setTrainingSetPath(remote("set"), remote("set"));
+    assertFails(IOException.class, "wanted one file, got 3", job);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"bz2", "deflate", "gz", "lz4", "snappy"})
+  void readsWhatACodecPackedUnlessItIsCut(String suffix) throws Exception {
+    Path file = folder.resolve("rows.csv." + suffix);
+    CompressionCodec codec =
+        new CompressionCodecFactory(spark.hadoopConfiguration())
+            .getCodec(new org.apache.hadoop.fs.Path(file.toUri()));
+    try (OutputStream out = codec.createOutputStream(Files.newOutputStream(file))) {
+      out.write(String.join("\n", csvLines()).getBytes(StandardCharsets.UTF_8));
+    }
+    assertTrainsAsThreads(job -> job.setTrainingSetPath(file.toString()));
+
+    Files.write(file, Arrays.copyOf(Files.readAllBytes(file), (int) Files.size(file) / 2));
+    SparkHornJob job = classifier(new SparkHornJob(spark.sc()), 4, 2);
+    job.setTrainingSetPath(file.toString());
+    assertFails(IOException.class, file + ": c", job);
+  }
+
+  @Test
+  void savesAndResumesThroughHadoop() throws Exception {
+    Class<RecurrentLayeredNeuralNetwork> kind = RecurrentLayeredNeuralNetwork.class;
+    HornJob job = recurrent(new SparkHornJob(spark.sc(), kind), "unused", 1);
+    job.setModelPath(remote("new/model"));
+    train(job);
+    Path model = folder.resolve("new/model");
+    Files.setPosixFilePermissions(model, PosixFilePermissions.fromString("rw-r-----"));
+    // As an object store is left by a kill between its delete and its rename.
+    Files.move(model, folder.resolve("new/model.complete.tmp"));
+    job.setMaxIteration(2);
+    train(job);
+
+    LayeredNeuralNetwork unbroken = train(recurrent(new HornJob(kind), "unbroken", 2));
+    assertSameWeights(unbroken, SparkHornJob.load(spark.sc(), remote("new/model")));
+    assertSameWeights(unbroken, LayeredNeuralNetwork.load(model));
+    assertEquals("rw-r-----", PosixFilePermissions.toString(Files.getPosixFilePermissions(model)));
+    assertArrayEquals(new String[] {"model"}, model.getParent().toFile().list());
+    job.setModelPath(remote("new"));
+    assertFails(IOException.class, "got a folder", job);
+    job.setModelPath("unheard://host/model");
+    assertFails(IOException.class, "unheard", job);
+  }
+
+  @Test
+  void namesANullRowOrSkipsIt() throws Exception {
+    List<float[]> rows = new ArrayList<>(Arrays.asList(ROWS));
+    rows.add(6, null);
+    SparkHornJob job = classifier(new SparkHornJob(spark.sc()), 4, 2);
+    job.setTrainingSet(spark.parallelize(rows, 2));
+    assertFails(IllegalArgumentException.class, "partition 0, row 7: wanted a row, got null", job);
+    job.setSkipNullRows(true);
+    assertSameWeights(onThreads(2), train(job));
+
+    Dataset<Row> frame =
+        session
+            .range(0, 10, 1, 2)
+            .selectExpr("array(1, 2, if(id = 7, null, id), 4) as x", "id % 3 as label");
+    String place = "partition 1, row 3: wanted a number in column x, got null";
+    job.setTrainingSet(frame);
+    LayeredNeuralNetwork network = train(job);
+    job.setSkipNullRows(false);
+    assertFails(IllegalArgumentException.class, place, job);
+    job.setTrainingSet(frame.where("x[2] is not null"));
+    assertSameWeights(network, train(job));
+
+    Dataset<Row> failing = SparkScoring.score(network, frame, "p", "x");
+    String message = assertThrows(Exception.class, failing::collectAsList).getMessage();
+    assertTrue(message.contains(place), message);
+    List<Row> scored = SparkScoring.scoreOrNull(network, frame, "p", "x").collectAsList();
+    assertTrue(scored.get(7).isNullAt(2));
+    float wanted = network.getOutput(new float[] {1, 2, 8, 4})[0];
+    assertEquals(wanted, scored.get(8).<Float>getList(2).get(0), 1e-6f);
   }
 
   @ParameterizedTest
@@ -137,6 +239,23 @@ class SparkHornJobTest {
     job.setTrainingSet(spark.emptyRDD());
     assertThrows(IllegalArgumentException.class, () -> train(job));
     assertEquals(0, spark.getPersistentRDDs().size());
+  }
+
+  private String remote(String name) {
+    return "remote://" + folder + "/" + name;
+  }
+
+  private static void assertFails(Class<? extends Exception> kind, String words, HornJob job) {
+    String message = assertThrows(kind, () -> train(job)).getMessage();
+    assertTrue(message.contains(words), message);
+  }
+
+  private static List<String> csvLines() {
+    List<String> lines = new ArrayList<>();
+    for (float[] row : ROWS) {
+      lines.add(Arrays.toString(row).replaceAll("[\\[\\]]", "").replace(", ", ";"));
+    }
+    return lines;
   }
 
   private static Dataset<Row> frame() {

@@ -21,7 +21,7 @@ public final class FileSet implements TrainingSet, Serializable {
   /** Returns, in order, the sets that can be opened apart. */
   public List<FileSet> parts(Storage storage) throws IOException {
     if (labels != null) {
-      return List.of(this);
+      return List.of(new FileSet(onlyFile(storage, rows), onlyFile(storage, labels)));
     }
     List<FileSet> parts = new ArrayList<>();
     storage.list(rows).stream().sorted().forEach(file -> parts.add(new FileSet(file, null)));
@@ -50,5 +50,15 @@ public final class FileSet implements TrainingSet, Serializable {
       examples.addAll(part.open(storage, format).drain());
     }
     return examples;
+  }
+
+  /** Nothing would show whether several files of features and of labels are in step. */
+  private static String onlyFile(Storage storage, String path) throws IOException {
+    List<String> files = storage.list(path);
+    if (files.size() != 1) {
+      throw new IOException(
+          path + ": with features and labels apart, wanted one file, got " + files.size());
+    }
+    return files.get(0);
   }
 }

@@ -5,14 +5,18 @@ import java.util.List;
 
 /** A file system. */
 public interface Storage {
-  /** Returns a file itself, or the files in a folder for which {@link #holdsData} is true. */
+  /** Returns a file itself, or the files under a folder by names for which {@link #holdsData}. */
   List<String> list(String path) throws IOException;
 
   /** Opens a file that {@link #list} gave. */
   Table open(String file) throws IOException;
 
-  /** Leaves out hidden files, and markers such as Hadoop's {@code _SUCCESS}. */
+  /**
+   * Leaves out what Spark's own readers do: hidden files, copies under way, and markers such as
+   * {@code _SUCCESS}, but not the partitions of a column such as {@code _day=3}.
+   */
   static boolean holdsData(String fileName) {
-    return !fileName.startsWith(".") && !fileName.startsWith("_");
+    boolean isMarker = fileName.startsWith("_") && !fileName.contains("=");
+    return !isMarker && !fileName.startsWith(".") && !fileName.endsWith("._COPYING_");
   }
 }

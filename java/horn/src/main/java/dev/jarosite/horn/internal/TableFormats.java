@@ -30,6 +30,10 @@ public final class TableFormats {
       throw new IOException(
           file.name + ": wanted CSV, IDX or .npy, got a zip archive, such as .npz or .xlsx");
     }
+    if (start.startsWith("PAR1\u0015")) {
+      throw new IOException(
+          file.name + ": wanted CSV, IDX or .npy, got binary data: read Parquet as a DataFrame");
+    }
     return new CsvTable(file);
   }
 
