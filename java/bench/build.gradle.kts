@@ -1,9 +1,19 @@
-// `./gradlew bench` times Jarosite beside nd4j-native and PyTorch; see docs/performance.md.
+// `./gradlew bench` times Jarosite beside nd4j-native, PyTorch and ONNX Runtime.
+// See docs/performance.md.
 
 val jarosite by configurations.creating { extendsFrom(configurations.implementation.get()) }
 val stock by configurations.creating { extendsFrom(configurations.implementation.get()) }
 
+// Apart, since the other cases must also run without Jarosite on the class path.
+val models by sourceSets.creating
+
 dependencies {
+    "modelsImplementation"(sourceSets.main.get().output)
+    "modelsImplementation"(project(":core"))
+    "modelsImplementation"(testFixtures(project(":core")))
+    "modelsImplementation"(project(":examples")) { isTransitive = false }
+    "modelsImplementation"(libs.onnxruntime)
+
     implementation(libs.dl4j.nn)
     implementation(libs.slf4j.nop)
     jarosite(project(":nd4j"))
@@ -21,10 +31,12 @@ tasks.register<JavaExec>("bench") {
     mainClass = "dev.jarosite.bench.Main"
     workingDir = rootDir
     classpath = sourceSets.main.get().runtimeClasspath
-    inputs.files(jarosite, stock)
+    val race = models.runtimeClasspath
+    inputs.files(jarosite, stock, race)
     val cases = sourceSets.main.get().output
     doFirst {
         systemProperty("bench.jarosite", (cases + jarosite).asPath)
+        systemProperty("bench.models", race.asPath)
         systemProperty("bench.stock", (cases + stock).asPath)
     }
     systemProperty("bench.torch", file("src/main/python/torch_worker.py"))

@@ -13,8 +13,8 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Runs the benchmark and prints its tables. Ends with status 1 if a case loses to stock, or a first
- * call is slow.
+ * Runs the benchmark and prints its tables. Ends with status 1 if a case loses to stock, a first
+ * call is slow, or a result differs.
  */
 public final class Main {
   private static final String USAGE =
@@ -22,6 +22,7 @@ public final class Main {
           + "  --torch  a Python that has PyTorch; by default python3, if it does\n"
           + "  --chart  where to draw the chart, in SVG\n"
           + "  PREFIX   times only the cases whose names start so, and not threads or start-up\n"
+          + "  --models [FILE [INPUT=1x3x224x224]...]...  alone, races only ONNX Runtime\n"
           + "  --first-calls  alone, times only a transformer's first calls";
 
   private static final List<String> THREADED =
@@ -34,6 +35,9 @@ public final class Main {
   public static void main(String[] args) throws IOException {
     if (List.of(args).equals(List.of("--first-calls"))) {
       System.exit(Processes.printFirstCalls() ? 0 : 1);
+    }
+    if (args.length > 0 && args[0].equals("--models")) {
+      System.exit(Processes.printModels(List.of(args).subList(1, args.length)) ? 0 : 1);
     }
     String python = null;
     Path chart = null;
@@ -69,12 +73,13 @@ public final class Main {
       printThreads();
       printStartUp();
     }
+    boolean modelsAgree = !prefixes.isEmpty() || Processes.printModels(List.of());
     boolean startsFast = !prefixes.isEmpty() || Processes.printFirstCalls();
     List<String> faults = new ArrayList<>(small.faults());
     faults.addAll(large.faults());
     System.out.println("\nCases that lose to stock or differ from it: " + faults.size());
     faults.forEach(System.out::println);
-    System.exit(faults.isEmpty() && startsFast ? 0 : 1);
+    System.exit(faults.isEmpty() && startsFast && modelsAgree ? 0 : 1);
   }
 
   private static List<Case> named(List<String> prefixes) {

@@ -96,6 +96,18 @@ final class Processes {
   static boolean printFirstCalls() throws IOException {
     List<String> command = java("jarosite");
     command.add(FirstCalls.class.getName());
+    return succeeds(command);
+  }
+
+  /** Prints the race with ONNX Runtime, and returns whether the results agreed. */
+  static boolean printModels(List<String> given) throws IOException {
+    List<String> command = java("models");
+    command.add("dev.jarosite.bench.ModelRace");
+    command.addAll(given);
+    return succeeds(command);
+  }
+
+  private static boolean succeeds(List<String> command) throws IOException {
     Process process = start(command, ALL_THREADS);
     lines(process).forEach(System.out::println);
     return process.exitValue() == 0;

@@ -19,7 +19,7 @@ import java.util.Random;
 import java.util.Set;
 
 /** Made-up inputs for any model: random floats, ones for integers, and empty strings. */
-final class SampleFeeds {
+public final class SampleFeeds {
   private static final int IMAGE_SIDE = 224;
   private static final int SEQUENCE_LENGTH = 16;
 
@@ -29,7 +29,7 @@ final class SampleFeeds {
   private final Model model;
 
   /** Each choice is as {@code pixels=1x3x224x224} or {@code batch=8}. */
-  SampleFeeds(Model model, List<String> choices) {
+  public SampleFeeds(Model model, List<String> choices) {
     this.model = model;
     Set<String> names = new HashSet<>(model.inputs().keySet());
     for (TensorSpec spec : model.inputs().values()) {
@@ -48,7 +48,8 @@ final class SampleFeeds {
     }
   }
 
-  Map<String, Tensor<?>> make() {
+  /** Returns a tensor for each input. */
+  public Map<String, Tensor<?>> make() {
     Map<String, Tensor<?>> feeds = new LinkedHashMap<>();
     model.inputs().forEach((name, spec) -> feeds.put(name, filled(spec, shapeOf(name, spec))));
     return feeds;
