@@ -14,9 +14,9 @@ final class CollectionBudget {
   private static final double TARGET_SHARE = 0.08;
 
   /**
-   * What first touching memory can cost in a virtual machine. The budget doubles only once
-   * collections have wasted as much as the new pages will, so a short burst stays small. By the
-   * same reckoning a short lull does not shrink it.
+   * What first touching memory can cost in a virtual machine. The budget grows by as many bytes as
+   * cost what collections have wasted. So a short burst stays small, and no call meets a long run
+   * of fresh pages. By the same reckoning a short lull does not shrink it.
    */
   private static final double FRESH_NANOS_PER_BYTE = 1;
 
@@ -26,7 +26,6 @@ final class CollectionBudget {
   private final MemoryLimit limit;
   private final long largestHeap;
   private long budget = SMALLEST;
-  private double wastedNanos;
   private double sparedNanos;
   private long lastCollectionEnd = System.nanoTime();
 
@@ -104,15 +103,10 @@ final class CollectionBudget {
   synchronized void noteCollection(GarbageCollection kind, long start, long end, long inUse) {
     double allowedNanos = TARGET_SHARE * (double) (end - lastCollectionEnd);
     double nanos = (double) (end - start);
-    wastedNanos = Math.max(0, wastedNanos + nanos - allowedNanos);
     sparedNanos = Math.max(0, sparedNanos + allowedNanos / 4 - nanos);
     long most = limit.bytes();
     long largest = Math.min(largestHeap / kind.heapPart, (most - inUse) / 2);
-    // One cycle over a large heap can pay for several steps.
-    while (wastedNanos > FRESH_NANOS_PER_BYTE * (double) budget) {
-      wastedNanos = budget < largest ? wastedNanos - FRESH_NANOS_PER_BYTE * (double) budget : 0;
-      budget *= 2;
-    }
+    budget += (long) (Math.max(0, nanos - allowedNanos) / FRESH_NANOS_PER_BYTE);
     if (sparedNanos > FRESH_NANOS_PER_BYTE * (double) budget / 4) {
       budget -= budget / 4;
       sparedNanos = 0;

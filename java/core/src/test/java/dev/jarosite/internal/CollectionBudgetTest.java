@@ -17,10 +17,11 @@ class CollectionBudgetTest {
   void widensWhileCollectionsAreDearAndNarrowsAfterwards() {
     CollectionBudget budget = new CollectionBudget(new MemoryLimit(null), HEAP);
     long now = System.nanoTime();
-    budget.noteCollection(FULL, now, now + 10 * MILLI, 0);
+    budget.noteCollection(FULL, now + 999 * MILLI, now + 1000 * MILLI, 0);
     assertEquals(CollectionBudget.SMALLEST, budget.threshold());
-    budget.noteCollection(FULL, now + 10 * MILLI, now + 100 * MILLI, 0);
-    assertEquals(2 * CollectionBudget.SMALLEST, budget.threshold());
+    // Of 100 ms, 8 are allowed.
+    budget.noteCollection(FULL, now + 1000 * MILLI, now + 1100 * MILLI, 0);
+    assertEquals(CollectionBudget.SMALLEST + 92 * MILLI, budget.threshold());
     for (int second = 2; second < 20; second++) {
       long end = now + second * 1000 * MILLI;
       budget.noteCollection(FULL, end - MILLI, end, 0);
