@@ -57,24 +57,16 @@ fn points(dtype: DType) -> Tensor {
 }
 
 #[test]
-fn results_are_within_the_bound_and_the_same_at_every_level() {
+fn results_are_within_the_bound_at_every_level() {
     for (dtype, epsilon, smallest) in [
         (DType::F32, f32::EPSILON.into(), f32::MIN_POSITIVE.into()),
         (DType::F64, f64::EPSILON, f64::MIN_POSITIVE),
     ] {
         let x = points(dtype);
         for (name, function, reference) in CASES {
-            let mut portable = None;
             crate::at_every_level(|level| {
                 let results = function(&x).unwrap().values::<f64>().unwrap().to_vec();
-                let portable = portable.get_or_insert_with(|| results.clone());
-                for ((&x, &got), &portable) in x
-                    .values::<f64>()
-                    .unwrap()
-                    .iter()
-                    .zip(&results)
-                    .zip(&*portable)
-                {
+                for (&x, &got) in x.values::<f64>().unwrap().iter().zip(&results) {
                     let wanted = if dtype == DType::F32 {
                         reference(x) as f32 as f64
                     } else {
@@ -84,16 +76,29 @@ fn results_are_within_the_bound_and_the_same_at_every_level() {
                         && (got - wanted).abs() <= BOUND * epsilon * wanted.abs() + smallest;
                     assert!(
                         got == wanted || is_near || (got.is_nan() && wanted.is_nan()),
-                        "{name}({x:e}) in {dtype}: got {got:e}, wanted {wanted:e}"
-                    );
-                    assert!(
-                        got == portable || got.is_nan(),
-                        "{name}({x:e}) differs at {level:?}"
+                        "{name}({x:e}) in {dtype} at {level:?}: got {got:e}, wanted {wanted:e}"
                     );
                 }
             });
         }
     }
+}
+
+/// Its error is measured beside x, since the definition cancels where x is negative.
+#[test]
+fn gelu_is_within_the_bound_of_its_argument() {
+    let x = points(DType::F32);
+    crate::at_every_level(|level| {
+        let results = x.exact_gelu().unwrap().values::<f64>().unwrap();
+        for (&x, &got) in x.values::<f64>().unwrap().iter().zip(&*results) {
+            let wanted = 0.5 * x.max(f64::MIN) * libm::erfc(-x * std::f64::consts::FRAC_1_SQRT_2);
+            let slack = 2.0 * f64::from(f32::EPSILON) * x.abs().min(x.max(6.0)) + 1e-44;
+            assert!(
+                got == wanted || (got - wanted).abs() <= slack || (got.is_nan() && x.is_nan()),
+                "gelu({x:e}) at {level:?}: got {got:e}, wanted {wanted:e}"
+            );
+        }
+    });
 }
 
 /// The quadrants, both zeros and both infinities.

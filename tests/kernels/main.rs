@@ -1,6 +1,7 @@
 //! Checks the loops at sizes that reach their tiles, edges and threads, against `ndarray` and the
 //! standard library.
 
+mod attention;
 mod convolution;
 mod draws;
 mod functions;

@@ -1,7 +1,8 @@
-use crate::draws::{Draws, oracle};
+use crate::draws::{Draws, oracle, read};
 use jarosite::op::{self, Args};
+use jarosite::ops::linear::quantized::centred_product;
 use jarosite::{DType, Tensor};
-use ndarray::{ArrayView2, Ix2};
+use ndarray::{Array2, ArrayD, ArrayView2, Axis, Ix2};
 
 #[test]
 fn products_match_for_every_method_edge_and_layout() {
@@ -52,12 +53,77 @@ fn batches_broadcast() {
         draws.tensor(DType::F32, &[3, 1, 20, 30]),
         draws.tensor(DType::F32, &[4, 30, 70]),
     );
-    let products = crate::draws::read(&a.mmul(&b).unwrap());
-    let (a, b) = (crate::draws::read(&a), crate::draws::read(&b));
+    let products = read(&a.mmul(&b).unwrap());
+    let (a, b) = (read(&a), read(&b));
     for (i, j) in (0..3).flat_map(|i| (0..4).map(move |j| (i, j))) {
         let left: ArrayView2<f64> = a.slice(ndarray::s![i, 0, .., ..]);
         let right: ArrayView2<f64> = b.slice(ndarray::s![j, .., ..]);
         let wanted = left.dot(&right);
         assert!(products.slice(ndarray::s![i, j, .., ..]) == wanted);
     }
+}
+
+#[test]
+fn products_of_bytes_are_exact_at_their_extremes() {
+    let mut draws = Draws::seeded(9);
+    crate::at_every_level(|level| {
+        for [rows, depth, cols] in [[1, 5, 3], [7, 130, 200], [110, 33, 70], [13, 400, 130]] {
+            let mut bytes = |sizes: [usize; 2], choices: &[f64]| {
+                Array2::from_shape_simple_fn(sizes, || draws.one_of(choices))
+            };
+            let a = bytes([rows, depth], &[0.0, 1.0, 200.0, 255.0, 255.0]);
+            // Weights up to 64 take a shorter way.
+            let [low, high] = if rows < 10 {
+                [-128.0, 127.0]
+            } else {
+                [-64.0, 64.0 + (rows % 2) as f64]
+            };
+            let b = bytes([depth, cols], &[low, low, -3.0, high, high]);
+            let zeros = bytes([1, cols], &[0.0, -7.0, 127.0]);
+            let tensor = |x: &Array2<f64>, dtype| {
+                let values = Tensor::from_values(x.shape(), x.as_slice().unwrap());
+                values.unwrap().to(dtype).unwrap()
+            };
+            let got = centred_product(
+                &tensor(&a, DType::U8),
+                &tensor(&b, DType::I8),
+                &Tensor::scalar(DType::U8, 9).unwrap(),
+                &tensor(&zeros, DType::I8).flat().unwrap(),
+            );
+            let wanted = (a - 9.0).dot(&(b - zeros)).into_dyn();
+            assert!(read(&got.unwrap()) == wanted, "{level:?} {rows} {cols}");
+        }
+    });
+}
+
+#[test]
+fn all_pairs_of_rows_match_the_definitions() {
+    let mut draws = Draws::seeded(10);
+    crate::at_every_level(|level| {
+        for [rows, depth, cols] in [[5, 1, 4], [70, 300, 17], [4, 9, 48]] {
+            let dtype = draws.one_of(&[DType::F32, DType::F64]);
+            let inputs = [[rows, 1, depth], [1, cols, depth]].map(|own| draws.tensor(dtype, &own));
+            let [x, y] = inputs.each_ref().map(read);
+            let sum = |terms: ArrayD<f64>| terms.sum_axis(Axis(2));
+            let length = |x: &ArrayD<f64>| sum(x * x).mapv(f64::sqrt);
+            for (name, wanted) in [
+                ("manhattan_distance", sum((&x - &y).mapv(f64::abs))),
+                ("euclidean_distance", length(&(&x - &y))),
+                ("reduce_dot", sum(&x * &y)),
+                ("cosine_similarity", sum(&x * &y) / length(&x) / length(&y)),
+            ] {
+                let args = Args {
+                    inputs: &inputs,
+                    ints: &[2],
+                    ..Args::default()
+                };
+                let got = read(&op::find(name).unwrap().call(args).unwrap()[0]);
+                let is_near = |(got, wanted): (&f64, &f64)| {
+                    (got - wanted).abs() <= 1e-6 * wanted.abs() || (got.is_nan() && wanted.is_nan())
+                };
+                assert_eq!(got.shape(), wanted.shape());
+                assert!(got.iter().zip(&wanted).all(is_near), "{name} {level:?}");
+            }
+        }
+    });
 }

@@ -1,9 +1,9 @@
-//! Sines and angles without branches, calls or fused multiply-adds, as in [`crate::number`].
+//! Sines and angles without branches or calls, as in [`crate::number`].
 //!
 //! Each gives NaN for the rare arguments that it cannot take, and its caller asks the standard
 //! library about those.
 
-use crate::number::{Float, truncated};
+use crate::number::{Float, Fma};
 use std::f64::consts::{FRAC_2_PI, FRAC_PI_2, FRAC_PI_4, PI, SQRT_2};
 
 /// Below this, the number of quarter turns has at most 20 bits.
@@ -49,20 +49,20 @@ const ATAN_SERIES: [f64; 19] = {
 
 /// The sine and the cosine, or NaN past [`LARGEST_ANGLE`].
 #[inline(always)]
-pub fn sin_cos<T: Float>(x: T) -> (T, T) {
+pub fn sin_cos<T: Float>(x: T, fma: Fma) -> (T, T) {
     let mut rest = match x.abs() < T::of(LARGEST_ANGLE) {
         true => x.to_f64(),
         false => f64::NAN,
     };
-    let shifted = rest * FRAC_2_PI + SHIFTER;
+    let shifted = fma.apply(rest, FRAC_2_PI, SHIFTER);
     let (turns, quadrant) = (shifted - SHIFTER, shifted.to_bits() as u32);
     for part in &QUARTER_TURN[..size_of::<T>() / 4 + 2] {
-        rest -= turns * part;
+        rest = fma.apply(turns, -part, rest);
     }
     let rest = T::of(rest);
     let square = rest * rest;
-    let sin = rest * (T::ONE + square * truncated::<T, 4, 8>(&SIN_SERIES, square));
-    let cos = T::ONE + square * truncated::<T, 5, 8>(&COS_SERIES, square);
+    let sin = rest * (T::ONE + square * fma.truncated::<T, 4, 8>(&SIN_SERIES, square));
+    let cos = T::ONE + square * fma.truncated::<T, 5, 8>(&COS_SERIES, square);
     let (sin, cos) = match quadrant & 1 {
         0 => (sin, cos),
         _ => (cos, -sin),
@@ -75,7 +75,7 @@ pub fn sin_cos<T: Float>(x: T) -> (T, T) {
 
 /// The angle of the point (x, y), or NaN at the origin and where the sum of their sizes overflows.
 #[inline(always)]
-pub fn angle<T: Float>(y: T, x: T) -> T {
+pub fn angle<T: Float>(y: T, x: T, fma: Fma) -> T {
     let (rise, run) = (y.abs(), x.abs());
     // The angle from the nearest multiple of 45 degrees has a tangent of at most this.
     let widest = T::of(SQRT_2 - 1.0);
@@ -94,7 +94,7 @@ pub fn angle<T: Float>(y: T, x: T) -> T {
         };
     let square = tangent * tangent;
     let acute =
-        nearest + (tangent + tangent * square * truncated::<T, 8, 19>(&ATAN_SERIES, square));
+        nearest + (tangent + tangent * square * fma.truncated::<T, 8, 19>(&ATAN_SERIES, square));
     if x < T::ZERO {
         T::of(PI) - acute
     } else {

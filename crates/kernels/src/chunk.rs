@@ -3,7 +3,7 @@
 
 use super::simd;
 use super::tile::{self, Place};
-use jarosite_base::number::Number;
+use jarosite_base::number::{Fma, Number};
 use jarosite_base::{DType, Element};
 use std::hint::select_unpredictable;
 use std::mem::MaybeUninit;
@@ -62,10 +62,13 @@ impl Chunk {
 
     /// Fills the one output with a formula of the inputs, in vector code.
     #[inline(always)]
-    pub fn map<T: Number, U: Element, const N: usize>(&mut self, formula: impl Fn([T; N]) -> U) {
-        self.map_many(
+    pub fn map<T: Number, U: Element, const N: usize>(
+        &mut self,
+        formula: impl Fn([T; N], Fma) -> U,
+    ) {
+        self.map_fused(
             #[inline(always)]
-            move |values| [formula(values)],
+            move |values, fma| [formula(values, fma)],
         );
     }
 
@@ -73,11 +76,11 @@ impl Chunk {
     /// out of the first formula, where they would stop it from becoming vector code.
     #[inline(always)]
     #[allow(clippy::needless_range_loop)]
-    pub fn mend<T: Number, const N: usize>(&mut self, formula: impl Fn([T; N]) -> T) {
+    pub fn mend<T: Number, const N: usize>(&mut self, formula: impl Fn([T; N], Fma) -> T) {
         let (inputs, [output]) = self.slices::<T, T, N, 1>();
-        simd::run(
+        simd::run_fused(
             #[inline(always)]
-            move || {
+            move |fma| {
                 if !output.iter().fold(false, |any, value| any | value.is_nan()) {
                     return;
                 }
@@ -88,7 +91,7 @@ impl Chunk {
                         given[input] = unsafe { *inputs[input].get_unchecked(index) };
                     }
                     // A branch around the formula would keep it from becoming vector code.
-                    *value = select_unpredictable(value.is_nan(), formula(given), *value);
+                    *value = select_unpredictable(value.is_nan(), formula(given, fma), *value);
                 }
             },
         );
@@ -100,17 +103,28 @@ impl Chunk {
         &mut self,
         formula: impl Fn([T; N]) -> [U; M],
     ) {
+        self.map_fused(
+            #[inline(always)]
+            move |values, _| formula(values),
+        );
+    }
+
+    #[inline(always)]
+    fn map_fused<T: Number, U: Element, const N: usize, const M: usize>(
+        &mut self,
+        formula: impl Fn([T; N], Fma) -> [U; M],
+    ) {
         let len = self.len;
         let (inputs, outputs) = self.slices::<T, U, N, M>();
         if T::IS_FLOAT {
-            simd::run(
+            simd::run_fused(
                 #[inline(always)]
-                move || apply(len, inputs, outputs, formula),
+                move |fma| apply(len, inputs, outputs, fma, formula),
             );
         } else {
             simd::run_narrow(
                 #[inline(always)]
-                move || apply(len, inputs, outputs, formula),
+                move || apply(len, inputs, outputs, Fma::NEVER, formula),
             );
         }
     }
@@ -123,7 +137,8 @@ fn apply<T: Number, U: Element, const N: usize, const M: usize>(
     len: usize,
     inputs: [&[T]; N],
     outputs: [&mut [U]; M],
-    formula: impl Fn([T; N]) -> [U; M],
+    fma: Fma,
+    formula: impl Fn([T; N], Fma) -> [U; M],
 ) {
     for index in 0..len {
         let mut values = [T::ZERO; N];
@@ -131,7 +146,7 @@ fn apply<T: Number, U: Element, const N: usize, const M: usize>(
             // SAFETY: `index` is below `len`. A check here would leave a scalar tail on each tile.
             values[input] = unsafe { *inputs[input].get_unchecked(index) };
         }
-        let results = formula(values);
+        let results = formula(values, fma);
         for output in 0..M {
             // SAFETY: as above.
             unsafe { *outputs[output].get_unchecked_mut(index) = results[output] };

@@ -4,7 +4,7 @@
 use super::simd;
 use half::slice::HalfFloatSliceExt;
 use half::{bf16, f16};
-use jarosite_base::{Bool, DType, Element, with_type};
+use jarosite_base::{Bool, DType, Element, Number, with_type};
 use std::slice::{from_raw_parts, from_raw_parts_mut};
 
 /// Evaluates `$body` with `$T` as the element type. `F16` is taken care of before.
@@ -27,13 +27,31 @@ macro_rules! with_element {
     };
 }
 
+#[inline(always)]
+fn is_cut_from_i32(dtype: DType) -> bool {
+    use DType::*;
+    matches!(dtype, I8 | U8 | I16 | U16 | I32)
+}
+
+/// As `value as i32`, which does not become vector code.
+#[inline(always)]
+fn saturated(value: f64) -> i32 {
+    let number = if value.is_nan() { 0.0 } else { value };
+    let within = number.at_least(i32::MIN.into()).at_most(i32::MAX.into());
+    // SAFETY: it is a number within the range.
+    unsafe { within.to_int_unchecked() }
+}
+
 #[inline(never)]
 fn cast_all<A: Element, B: Element>(from: &[A], to: &mut [B]) {
     simd::run(
         #[inline(always)]
         || {
             for (to, from) in to.iter_mut().zip(from) {
-                *to = from.cast();
+                *to = match A::DTYPE.is_float() && is_cut_from_i32(B::DTYPE) {
+                    true => saturated(from.to_f64()).cast(),
+                    false => from.cast(),
+                };
             }
         },
     );

@@ -1,6 +1,7 @@
 //! Arrays, and the loops over them. Nothing here knows an op by name.
 
 mod array;
+pub mod attention;
 mod boxes;
 pub mod chain;
 pub mod channels_last;
@@ -8,6 +9,7 @@ pub mod chunk;
 pub mod convert;
 pub mod convolve;
 pub mod gemm;
+pub mod pairs;
 pub mod random;
 pub mod reduce;
 pub mod simd;

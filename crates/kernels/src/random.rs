@@ -4,6 +4,7 @@
 //! are those that make a seed give the same numbers as it does on libnd4j.
 
 use jarosite_base::number::Float;
+use jarosite_base::number::Fma;
 use jarosite_base::trigonometry::sin_cos;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -54,7 +55,7 @@ impl Stream {
             self.between(second, T::of(1e-5), T::ONE),
         ];
         let radius = (T::of(-2.0) * first.ln()).sqrt();
-        let (sin, cos) = sin_cos(T::of(std::f64::consts::TAU) * second);
+        let (sin, cos) = sin_cos(T::of(std::f64::consts::TAU) * second, Fma::NEVER);
         (radius * cos, radius * sin)
     }
 

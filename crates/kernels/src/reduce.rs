@@ -87,8 +87,7 @@ impl Fold {
             self.lanewise(&mut high, &fourth);
             self.lanewise(&mut low, &second);
             self.lanewise(&mut low, &high);
-            let folded = self.halved::<T, 2>(&self.halved::<T, 4>(&self.halved::<T, 8>(&low)));
-            let [folded] = self.halved(&folded);
+            let folded = self.lanes(low);
             if is_extreme && folded == self.of_nothing() {
                 // Only a second look tells whether there was anything but NaN.
                 rest = values;
@@ -100,6 +99,13 @@ impl Fold {
             total = self.apply(total, value.cast());
         }
         total
+    }
+
+    /// Folds the lanes of a vector, of which none is NaN if this is an extreme.
+    #[inline(always)]
+    pub fn lanes<T: Number>(self, lanes: [T; LANES]) -> T {
+        let folded = self.halved::<T, 2>(&self.halved::<T, 4>(&self.halved::<T, 8>(&lanes)));
+        self.halved::<T, 1>(&folded)[0]
     }
 
     /// As [`Fold::across`], for extremes that did not start as NaN.

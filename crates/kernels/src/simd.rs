@@ -4,6 +4,7 @@
 //! processor, so there the portable level is the NEON one.
 #![allow(unsafe_code)]
 
+use jarosite_base::number::Fma;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -68,6 +69,28 @@ pub fn run<R>(body: impl FnOnce() -> R) -> R {
         return unsafe { with_avx512(body) };
     }
     run_narrow(body)
+}
+
+/// As [`run`], and tells `body` how to multiply and add at that level.
+#[inline(always)]
+pub fn run_fused<R>(body: impl FnOnce(Fma) -> R) -> R {
+    #[cfg(target_arch = "x86_64")]
+    if level() >= Level::Avx2 {
+        // SAFETY: `level` never exceeds what the processor has.
+        return unsafe {
+            match level() {
+                Level::Avx512 => with_avx512(
+                    #[inline(always)]
+                    || body(Fma::FUSED),
+                ),
+                _ => with_avx2(
+                    #[inline(always)]
+                    || body(Fma::FUSED),
+                ),
+            }
+        };
+    }
+    body(Fma::PORTABLE)
 }
 
 /// As [`run`], without an AVX-512 copy: for the many loops that would not repay its size.

@@ -85,13 +85,6 @@ struct Sight {
     cols: usize,
 }
 
-/// Taps that see the same patches, `step` outputs further on each.
-#[derive(Clone, Copy)]
-pub struct Shifts {
-    pub count: usize,
-    pub step: usize,
-}
-
 pub struct Geometry {
     slides: [Slide; 3],
     reaches: [Vec<Reach>; 3],
@@ -111,37 +104,9 @@ impl Geometry {
         })
     }
 
-    /// Parts a window that moves one step at a time along its first axis: into the window across
-    /// the other axes, at each position that the first reaches, and the taps along the first.
-    pub fn split_first(&self) -> Result<Option<(Geometry, Shifts)>> {
-        let axis = self
-            .slides
-            .iter()
-            .position(|slide| slide.input > 1 || slide.kernel > 1);
-        let Some(axis) = axis else { return Ok(None) };
-        let (first, mut slides) = (self.slides[axis], self.slides);
-        let reach = (first.kernel - 1) * first.dilation;
-        // A taller halo would cost as much as it saves.
-        if first.stride > 1 || reach == 0 || reach > first.output {
-            return Ok(None);
-        }
-        slides[axis] = Slide {
-            kernel: 1,
-            output: first.output + reach,
-            ..first
-        };
-        let within: usize = slides[axis + 1..]
-            .iter()
-            .map(|slide| slide.output)
-            .product();
-        let shifts = Shifts {
-            count: first.kernel,
-            step: first.dilation * within,
-        };
-        if slides[..axis].iter().any(|slide| slide.output != 1) {
-            return Ok(None);
-        }
-        Ok(Some((Self::new(&slides)?, shifts)))
+    /// Always three: those that a plane lacks come first.
+    pub fn slides(&self) -> [Slide; 3] {
+        self.slides
     }
 
     fn product(&self, of: impl Fn(&Slide) -> usize) -> usize {

@@ -13,10 +13,14 @@ fn kernels(declaration: &Declaration) -> syn::Result<TokenStream> {
         .and_then(|parameter| parameter.bounds.first());
     let floats = quote!(Some(kernel::<f32>), Some(kernel::<f64>));
     let integers = quote!(Some(kernel::<i64>), Some(kernel::<u64>));
+    let narrow = match declaration.options.narrow {
+        true => quote!(Some(kernel::<i32>)),
+        false => quote!(None),
+    };
     match bound.to_token_stream().to_string().as_str() {
-        "Float" => Ok(quote!([#floats, None, None])),
-        "Integer" => Ok(quote!([None, None, #integers])),
-        "Number" => Ok(quote!([#floats, #integers])),
+        "Float" => Ok(quote!([#floats, None, None, None])),
+        "Integer" => Ok(quote!([None, None, #integers, #narrow])),
+        "Number" => Ok(quote!([#floats, #integers, #narrow])),
         _ => Err(syn::Error::new_spanned(
             generics,
             "bound T by Float, Integer or Number",
@@ -32,7 +36,9 @@ pub fn expand(declaration: &Declaration) -> syn::Result<TokenStream> {
     } = declaration;
     let (name, generics, docs) = (&function.sig.ident, &function.sig.generics, &function.attrs);
     let record = declaration.record_name();
-    let (settings, inputs): (Vec<_>, Vec<_>) = parameters
+    // A last parameter `fma` is neither an input nor a setting.
+    let fma = parameters.last().filter(|last| last.name == "fma");
+    let (settings, inputs): (Vec<_>, Vec<_>) = parameters[..parameters.len() - fma.iter().len()]
         .iter()
         .partition(|parameter| parameter.default.is_some());
     let defaults = settings.iter().map(|setting| &setting.default);
@@ -48,7 +54,8 @@ pub fn expand(declaration: &Declaration) -> syn::Result<TokenStream> {
         .to_token_stream()
         .to_string()
         .ends_with("bool");
-    let formula = quote!(#name::<T>(#(#inputs,)* #(#settings),*));
+    let passed = fma.map(|_| quote!(fma));
+    let formula = quote!(#name::<T>(#(#inputs,)* #(#settings,)* #passed));
     let formula = if is_test {
         quote!(jarosite_base::Bool::from(#formula))
     } else {
@@ -64,7 +71,7 @@ pub fn expand(declaration: &Declaration) -> syn::Result<TokenStream> {
     };
     let kernels = kernels(declaration)?;
     let arity = inputs.len();
-    let given = quote!([#(#inputs),*]: [T; #arity]);
+    let given = quote!([#(#inputs),*]: [T; #arity], fma: jarosite_base::number::Fma);
     let fallbacks = &declaration.options.fallback;
     let records = declaration.records(&quote! {
         parameters: &[
@@ -73,6 +80,7 @@ pub fn expand(declaration: &Declaration) -> syn::Result<TokenStream> {
         ],
         outputs: Some(1),
         row: {
+            #[allow(unused_variables)]
             fn kernel #generics (chunk: &mut jarosite_kernels::Chunk, _settings: &[f64]) {
                 #(let #settings = T::from_f64(_settings[#setting_slots]);)*
                 chunk.map(#[inline(always)] move |#given| #formula);

@@ -1,17 +1,18 @@
 //! Opens a saved model, whatever its format, and checks what it is fed.
 
+mod contents;
 mod formats;
 
 pub mod survey;
 
 use formats::Format;
-use jarosite_base::memory::Reservation;
 use jarosite_base::{DType, Dim, Error, Result, bail, ensure, invalid};
 use jarosite_compiler::Profile;
 use jarosite_compiler::served::{Declared, Served, Size};
 use jarosite_onnx::OnnxModel;
 use jarosite_ops::Tensor;
 use jarosite_tensorflow::{GraphModel, SavedModel};
+use prost::bytes::Bytes;
 use std::fs;
 use std::iter::zip;
 use std::path::Path;
@@ -60,17 +61,20 @@ impl Model {
             "wanted a file under 2 GiB, got {} bytes",
             facts.len()
         );
-        let _room = Reservation::new(facts.len() as usize, 1)?;
-        Self::open(fs::read(path).map_err(unreadable)?, Some(path), choice)
+        Self::open(
+            contents::read(path, facts.len() as usize)?,
+            Some(path),
+            choice,
+        )
     }
 
     /// For a model that is one file.
     pub fn read(bytes: Vec<u8>, choice: &Choice) -> Result<Self> {
         formats::check_start(&bytes)?;
-        Self::open(bytes, None, choice)
+        Self::open(bytes.into(), None, choice)
     }
 
-    fn open(bytes: Vec<u8>, path: Option<&Path>, choice: &Choice) -> Result<Self> {
+    fn open(bytes: Bytes, path: Option<&Path>, choice: &Choice) -> Result<Self> {
         let has_names = !(choice.inputs.is_empty() && choice.outputs.is_empty());
         Ok(Self(match formats::of_message(&bytes)? {
             Format::Onnx | Format::GraphDef if choice.signature.is_some() => {

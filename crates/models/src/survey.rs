@@ -3,7 +3,6 @@
 use super::formats::{self, Format};
 use super::{LARGEST_FILE, unreadable};
 use jarosite_base::Result;
-use jarosite_base::memory::Reservation;
 use jarosite_compiler::served::check_downward;
 use std::fs;
 use std::path::Path;
@@ -27,8 +26,7 @@ pub fn companions(path: &Path) -> Result<Vec<String>> {
     if !matches!(format_of(path), Some(Format::Onnx)) || length >= LARGEST_FILE {
         return Ok(Vec::new());
     }
-    let _room = Reservation::new(length as usize, 1)?;
-    let names = jarosite_onnx::external_files(fs::read(path).map_err(unreadable)?)?;
+    let names = jarosite_onnx::external_files(super::contents::read(path, length as usize)?)?;
     names.iter().try_for_each(|name| check_downward(name))?;
     Ok(names)
 }

@@ -111,12 +111,12 @@ impl File {
 }
 
 /// The files that hold a model's external data, as it names them.
-pub fn external_files(bytes: Vec<u8>) -> Result<Vec<String>> {
+pub fn external_files(bytes: Bytes) -> Result<Vec<String>> {
     let mut reader = Reader {
         listed: Some(BTreeSet::new()),
         ..Reader::default()
     };
-    reader.file(&bytes.into())?;
+    reader.file(&bytes)?;
     Ok(reader.listed.into_iter().flatten().collect())
 }
 

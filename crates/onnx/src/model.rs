@@ -72,8 +72,8 @@ fn declared_output(file: &File, value: &Value) -> Result<Declared> {
 
 impl OnnxModel {
     /// External data is read from beside the model's file, and refused without one.
-    pub fn read(bytes: Vec<u8>, model_path: Option<&Path>) -> Result<Self> {
-        let file = File::read(&Bytes::from(bytes), model_path)?;
+    pub fn read(bytes: Bytes, model_path: Option<&Path>) -> Result<Self> {
+        let file = File::read(&bytes, model_path)?;
         // Old exporters list every weight among the inputs too.
         let weights: HashSet<_> = file
             .graph

@@ -4,7 +4,7 @@ use super::wire;
 use jarosite_base::layout::{Layout, MAX_RANK};
 use jarosite_base::{DType, Dim, Element, Error, Result, ensure, invalid, text, with_bits};
 use jarosite_compiler::served::file_within;
-use jarosite_kernels::{Array, Output};
+use jarosite_kernels::{Array, Output, threads};
 use jarosite_ops::Tensor;
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
@@ -70,7 +70,12 @@ impl Stored {
                     tensor.raw.len(),
                     "bytes",
                 )?;
-                filled(dtype, &sizes, &mut &tensor.raw[..])?
+                filled(dtype, &sizes, |bytes| {
+                    threads::blocks(bytes, 1, 1, |start, part| {
+                        part.copy_from_slice(&tensor.raw[start..][..part.len()]);
+                        Ok(())
+                    })
+                })?
             }
             DType::F32 => listed(&sizes, &tensor.floats)?,
             DType::F64 => listed(&sizes, &tensor.doubles)?,
@@ -111,11 +116,13 @@ fn listed<T: Element>(sizes: &[usize], values: &[T]) -> Result<Array> {
 }
 
 /// ONNX's bytes are little-endian, as are those of every processor that the engine runs on.
-fn filled(dtype: DType, sizes: &[usize], source: &mut impl Read) -> Result<Array> {
+fn filled(
+    dtype: DType,
+    sizes: &[usize],
+    fill: impl FnOnce(&mut [u8]) -> Result<()>,
+) -> Result<Array> {
     let mut bits = Output::new(dtype.bits(), sizes)?;
-    let read =
-        with_bits!(dtype, T => source.read_exact(bytemuck::cast_slice_mut(bits.slice_mut::<T>())));
-    read.map_err(|error| invalid!("cannot read its values: {error}"))?;
+    with_bits!(dtype, T => fill(bytemuck::cast_slice_mut(bits.slice_mut::<T>())))?;
     match dtype {
         DType::Bool => bits.converted(dtype),
         _ => Ok(bits.reinterpreted(dtype)),
@@ -158,5 +165,8 @@ fn external(
         left >= bytes as u64,
         "wanted {bytes} bytes from {offset} on in `{location}`, got {left}: it is cut short"
     );
-    filled(dtype, sizes, &mut file)
+    filled(dtype, sizes, |bytes| {
+        let read = file.read_exact(bytes);
+        read.map_err(|error| invalid!("cannot read its values: {error}"))
+    })
 }

@@ -107,8 +107,8 @@ pub(super) fn check_ops<'a>(
 
 impl Graph {
     /// Adds every node of a GraphDef, or none. A prefix becomes the folder of their names.
-    pub fn import(&mut self, bytes: Vec<u8>, prefix: &str) -> Result<()> {
-        let decoded = wire::Graph::decode(prost::bytes::Bytes::from(bytes));
+    pub fn import(&mut self, bytes: impl Into<prost::bytes::Bytes>, prefix: &str) -> Result<()> {
+        let decoded = wire::Graph::decode(bytes.into());
         let graph = decoded.map_err(|error| {
             invalid!("wanted a GraphDef, got bytes that are damaged or cut: {error}")
         })?;

@@ -91,7 +91,11 @@ impl Graph {
 }
 
 impl GraphModel {
-    pub fn frozen(bytes: Vec<u8>, inputs: &[String], outputs: &[String]) -> Result<Self> {
+    pub fn frozen(
+        bytes: prost::bytes::Bytes,
+        inputs: &[String],
+        outputs: &[String],
+    ) -> Result<Self> {
         let mut graph = Graph::default();
         graph.import(bytes, "")?;
         if outputs.is_empty() {

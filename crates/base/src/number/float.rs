@@ -1,10 +1,9 @@
 //! [`Number`] and [`Float`] for `f32` and `f64`.
 //!
 //! The exponential, the logarithm and what is built on them have no branches and no calls, so a
-//! loop over them compiles to vector code at every SIMD level. They use no fused multiply-add, so
-//! every level gives the same bits.
+//! loop over them compiles to vector code at every SIMD level.
 
-use super::{Float, Number, methods};
+use super::{Float, Fma, Number, methods};
 
 /// 1 / k! from k = 2: the series of (e^r - 1 - r) / r^2.
 const EXP_SERIES: [f64; 12] = {
@@ -31,26 +30,6 @@ const LN_SERIES: [f64; 10] = {
 /// The leading bits of ln 2, few enough that multiplying by an exponent is exact.
 const LN_2_HIGH: f64 = 2839.0 / 4096.0;
 const LN_2_LOW: f64 = 3.194_618_494_530_941_5e-5;
-
-#[inline(always)]
-pub fn polynomial<T: Float, const TERMS: usize>(series: &[f64], x: T) -> T {
-    // The even and the odd terms apart make two chains of half the length.
-    let (square, top) = (x * x, TERMS - 1);
-    let mut sums = [T::of(series[top]), T::of(series[top - 1])];
-    for k in 2..TERMS {
-        sums[k % 2] = sums[k % 2] * square + T::of(series[top - k]);
-    }
-    sums[top % 2] + x * sums[1 - top % 2]
-}
-
-/// A polynomial with the first `SINGLE` terms of a series for `f32`, and `DOUBLE` for `f64`.
-#[inline(always)]
-pub fn truncated<T: Float, const SINGLE: usize, const DOUBLE: usize>(series: &[f64], x: T) -> T {
-    match size_of::<T>() {
-        4 => polynomial::<T, SINGLE>(series, x),
-        _ => polynomial::<T, DOUBLE>(series, x),
-    }
-}
 
 macro_rules! float {
     ($type:ident, $bits:ty, exp_terms $exp:literal, ln_terms $ln:literal, limit $limit:literal) => {
@@ -87,21 +66,18 @@ macro_rules! float {
             const SHIFTER: $type = ((3 as $bits) << (FRACTION_BITS - 1)) as $type;
 
             #[inline(always)]
-            fn nearest(x: $type) -> $type {
-                (x + SHIFTER) - SHIFTER
-            }
-
-            #[inline(always)]
             fn two_to(n: $type) -> $type {
                 $type::from_bits((n + (SHIFTER + BIAS)).to_bits() << FRACTION_BITS)
             }
 
             /// Splits e^x into 2^n (1 + rest).
             #[inline(always)]
-            fn split_exponential(x: $type) -> ($type, $type) {
-                let n = nearest(x * std::$type::consts::LOG2_E);
-                let r = (x - n * LN_2_HIGH as $type) - n * LN_2_LOW as $type;
-                (n, r + r * r * polynomial::<_, $exp>(&EXP_SERIES, r))
+            fn split_exponential(x: $type, fma: Fma) -> ($type, $type) {
+                let n = fma.apply(x, std::$type::consts::LOG2_E, SHIFTER) - SHIFTER;
+                let r = fma.apply(n, -LN_2_HIGH as $type, x);
+                let r = fma.apply(n, -LN_2_LOW as $type, r);
+                let series = fma.polynomial::<_, $exp>(&EXP_SERIES, r);
+                (n, fma.apply(r * r, series, r))
             }
 
             impl Float for $type {
@@ -112,8 +88,9 @@ macro_rules! float {
                 }
 
                 #[inline(always)]
-                fn exp(self) -> Self {
-                    let (n, rest) = split_exponential(self.at_least(-1.2 * $limit).at_most($limit));
+                fn exp_by(self, fma: Fma) -> Self {
+                    let bounded = self.at_least(-1.2 * $limit).at_most($limit);
+                    let (n, rest) = split_exponential(bounded, fma);
                     // Two factors reach subnormal results, and the top of the range.
                     let both = (n + (SHIFTER + 2.0 * BIAS)).to_bits();
                     let factor = Self::from_bits((both >> 1) << FRACTION_BITS);
@@ -121,15 +98,15 @@ macro_rules! float {
                 }
 
                 #[inline(always)]
-                fn exp_m1(self) -> Self {
-                    let (n, rest) = split_exponential(self.at_least(-40.0).at_most($limit));
+                fn exp_m1_by(self, fma: Fma) -> Self {
+                    let (n, rest) = split_exponential(self.at_least(-40.0).at_most($limit), fma);
                     let half_scale = two_to(n - 1.0);
-                    let scaled = 2.0 * (half_scale * rest + (half_scale - 0.5));
+                    let scaled = 2.0 * fma.apply(half_scale, rest, half_scale - 0.5);
                     if n == 0.0 { rest } else { scaled }
                 }
 
                 #[inline(always)]
-                fn ln(self) -> Self {
+                fn ln_by(self, fma: Fma) -> Self {
                     const BOOST: $type = ((1 as $bits) << FRACTION_BITS) as $type;
                     const LOW: $bits = std::$type::consts::FRAC_1_SQRT_2.to_bits();
                     let is_subnormal = self < Self::MIN_POSITIVE;
@@ -146,9 +123,9 @@ macro_rules! float {
                     let f = Self::from_bits((bits & ((1 << FRACTION_BITS) - 1)) + LOW) - 1.0;
 
                     let s = f / (2.0 + f);
-                    let tail = s * s * polynomial::<_, $ln>(&LN_SERIES, s * s);
-                    let small = n * LN_2_LOW as Self + (f - s * (f - tail));
-                    let ordinary = n * LN_2_HIGH as Self + small;
+                    let tail = s * s * fma.polynomial::<_, $ln>(&LN_SERIES, s * s);
+                    let small = fma.apply(n, LN_2_LOW as Self, fma.apply(-s, f - tail, f));
+                    let ordinary = fma.apply(n, LN_2_HIGH as Self, small);
                     let not_positive = if self == 0.0 {
                         Self::NEG_INFINITY
                     } else {
@@ -169,7 +146,7 @@ float!(f64, u64, exp_terms 12, ln_terms 10, limit 710.0);
 ///
 /// The exponential magnifies the error of y ln x, so that is kept as an exact part and a small rest.
 #[inline(always)]
-pub fn double_power(x: f64, y: f64) -> f64 {
+pub fn double_power(x: f64, y: f64, fma: Fma) -> f64 {
     #[inline(always)]
     fn rounded(value: f64, places: u32) -> f64 {
         let shifter = (3u64 << (51 - places)) as f64;
@@ -185,11 +162,11 @@ pub fn double_power(x: f64, y: f64) -> f64 {
     let (s_high, f_high) = (rounded(s, 26), rounded(f, 26));
     let s_low = (f - 2.0 * s_high - s_high * f_high - s_high * (f - f_high)) / (2.0 + f);
     let high = n * LN_2_HIGH + 2.0 * s_high;
-    let low = n * LN_2_LOW + (2.0 * s_low + s * s * s * polynomial::<_, 10>(&LN_SERIES, s * s));
+    let low = n * LN_2_LOW + (2.0 * s_low + s * s * s * fma.polynomial::<_, 10>(&LN_SERIES, s * s));
     let y_high = rounded(y, 11);
     let (exact, rest) = (y_high * high, (y - y_high) * high + y * low);
     let is_ordinary = (x > 1e-300) & (x < 1e300) & (y.abs() <= 32.0) & (exact.abs() < 690.0);
-    let power = Float::exp(exact);
-    let power = power + power * Float::exp_m1(rest);
+    let power = fma.exp(exact);
+    let power = power + power * fma.exp_m1(rest);
     if is_ordinary { power } else { f64::NAN }
 }

@@ -1,15 +1,17 @@
 //! Arithmetic on the four types that kernels compute in.
 
 mod float;
+mod fused;
 
-pub use float::{double_power, polynomial, truncated};
+pub use float::double_power;
+pub use fused::Fma;
 
 use crate::element::Element;
 use std::ops::{
     Add, AddAssign, BitAnd, BitOr, BitXor, Div, Mul, MulAssign, Neg, Not, Sub, SubAssign,
 };
 
-/// `f32`, `f64`, `i64` or `u64`. Integers wrap, and give 0 when divided by 0, as in NumPy.
+/// `f32`, `f64`, `i64`, `u64`, or for a few rows `i32`. Integers wrap, and give 0 when divided by 0, as in NumPy.
 pub trait Number: Element {
     /// The type that sums are kept in.
     type Wide: Number;
@@ -80,33 +82,39 @@ pub trait Float:
     fn sqrt(self) -> Self;
     fn copysign(self, sign: Self) -> Self;
     fn mul_add(self, factor: Self, addend: Self) -> Self;
-    fn exp(self) -> Self;
-    fn exp_m1(self) -> Self;
-    fn ln(self) -> Self;
+    fn exp_by(self, fma: Fma) -> Self;
+    fn exp_m1_by(self, fma: Fma) -> Self;
+    fn ln_by(self, fma: Fma) -> Self;
+
+    /// This and its kin give the same bits on every processor. Those of [`Fma`] are faster.
+    #[inline(always)]
+    fn exp(self) -> Self {
+        Fma::NEVER.exp(self)
+    }
+
+    #[inline(always)]
+    fn exp_m1(self) -> Self {
+        Fma::NEVER.exp_m1(self)
+    }
+
+    #[inline(always)]
+    fn ln(self) -> Self {
+        Fma::NEVER.ln(self)
+    }
 
     #[inline(always)]
     fn ln_1p(self) -> Self {
-        let sum = Self::ONE + self;
-        let lost_in_rounding = (self - (sum - Self::ONE)) / sum;
-        let is_ordinary = (sum > Self::ZERO) & (sum < Self::HIGHEST);
-        sum.ln()
-            + if is_ordinary {
-                lost_in_rounding
-            } else {
-                Self::ZERO
-            }
+        Fma::NEVER.ln_1p(self)
     }
 
     #[inline(always)]
     fn tanh(self) -> Self {
-        // Past 20 the result is 1 in either precision.
-        let grown = (Self::of(2.0) * self.abs().at_most(Self::of(20.0))).exp_m1();
-        (grown / (grown + Self::of(2.0))).copysign(self)
+        Fma::NEVER.tanh(self)
     }
 
     #[inline(always)]
     fn sigmoid(self) -> Self {
-        Self::ONE / (Self::ONE + (-self).exp())
+        Fma::NEVER.sigmoid(self)
     }
 
     /// Applies a function that exists for `f64` alone.
@@ -161,6 +169,7 @@ macro_rules! integer {
     };
 }
 
+integer!(i32, i32::wrapping_abs);
 integer!(i64, i64::wrapping_abs);
 integer!(u64, |x| x);
 

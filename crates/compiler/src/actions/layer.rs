@@ -3,7 +3,7 @@
 
 use super::call::Call;
 use jarosite_base::{Dim, Dims, Result, ensure};
-use jarosite_kernels::channels_last::Filters;
+use jarosite_kernels::convolve::Filters;
 use jarosite_kernels::gemm::{Finish, Real};
 use jarosite_kernels::{Array, Output};
 use jarosite_ops::Tensor;
@@ -91,12 +91,9 @@ impl Layer {
             low: T::of(low),
             high: T::of(high),
         };
-        match (filters, self.window) {
-            (_, Some(window)) => apply_filters(filters, x.array()?, window, finish, output),
-            (Filters::Dense(packed), None) => {
-                packed.multiply(&x.values()?, finish, output.slice_mut())
-            }
-            (Filters::Depthwise(_), None) => unreachable!("only a convolution is depthwise"),
+        match self.window {
+            Some(window) => apply_filters(filters, x.array()?, window, finish, output),
+            None => filters.multiply(&x.values()?, finish, output.slice_mut()),
         }
     }
 }

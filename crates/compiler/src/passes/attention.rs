@@ -86,5 +86,12 @@ fn scaled_product(editor: &Editor, mut value: ValueId) -> Option<([ValueId; 2], 
     let turned = untransposed(editor, value);
     let (product, operands) =
         editor.made_by(editor.if_private(turned.unwrap_or(value))?, "product")?;
+    let operands = operands.map(|operand| {
+        let scaled = editor
+            .if_private(operand)
+            .and_then(|own| editor.scaled(own));
+        scale *= scaled.map_or(1.0, |(_, factor)| factor);
+        scaled.map_or(operand, |(x, _)| x)
+    });
     Some((operands, scale * factor(product)?, turned.is_some()))
 }

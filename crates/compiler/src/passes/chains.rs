@@ -2,11 +2,12 @@
 //!
 //! From the last node back, a node joins the chain that all its readers are in. One with a smaller
 //! result stays out: it would be computed again for each element that it is broadcast to.
+//! A chain converts its inputs as it reads them, so it also takes the place of such conversions.
 
 use super::Context;
 use crate::actions::{Action, Chain};
 use crate::ir::{Graph, Node, Uses, ValueId};
-use jarosite_base::Result;
+use jarosite_base::{DType, Result};
 use jarosite_kernels::chain::{self, Link, Operand};
 use jarosite_kernels::chunk::MOST_OPERANDS;
 use jarosite_ops::Tensor;
@@ -26,6 +27,7 @@ struct Group {
 
 pub fn apply(graph: &mut Graph, _: &Context) -> Result<()> {
     let mut is_joined = vec![false; graph.nodes.len()];
+    let sources = sources_of_conversions(graph);
     for (last, mut group) in groups(graph) {
         group.members.reverse();
         if let Some(chain) = chain_of(graph, &group).filter(|_| group.members.len() > 1) {
@@ -34,12 +36,26 @@ pub fn apply(graph: &mut Graph, _: &Context) -> Result<()> {
                 .iter()
                 .for_each(|&member| is_joined[member] = member != last);
             graph.nodes[last].action = Action::Chain(Arc::new(chain));
-            graph.nodes[last].inputs = group.inputs;
+            let source = |input: &ValueId| *sources.get(input).unwrap_or(input);
+            graph.nodes[last].inputs = group.inputs.iter().map(source).collect();
         }
     }
     let mut is_joined = is_joined.into_iter();
     graph.nodes.retain(|_| is_joined.next() == Some(false));
     Ok(())
+}
+
+/// What each conversion of numbers reads, if only nodes near it read its result.
+fn sources_of_conversions(graph: &Graph) -> BTreeMap<ValueId, ValueId> {
+    let uses = Uses::of(graph);
+    let conversion = |(index, node): (usize, &Node)| {
+        let ([source], result) = (node.calling("to")?, node.outputs[0]);
+        uses.near_readers(index, result)?;
+        let is_proved = !graph.values[source].is_guess;
+        (is_proved && graph.fact(source)?.dtype() != DType::Utf8).then_some((result, source))
+    };
+    let all = graph.nodes.iter().enumerate();
+    all.filter_map(conversion).collect()
 }
 
 /// The loop of a node whose inputs and result have one float type.

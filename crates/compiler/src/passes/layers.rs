@@ -9,7 +9,7 @@ use crate::ir::{Graph, Node, Uses, ValueId};
 use crate::key::Key;
 use crate::store::Store;
 use jarosite_base::{DType, Dim, Dims, Result};
-use jarosite_kernels::channels_last::Filters;
+use jarosite_kernels::convolve::Filters;
 use jarosite_kernels::gemm::Real;
 use jarosite_ops::Tensor;
 use jarosite_ops::catalog::shape::full;
@@ -218,7 +218,8 @@ impl Draft {
             .scale
             .as_ref()
             .map(|scale| Key::of_values(scale.array()?));
-        let form = (self.window.is_some(), self.groups, scale_key.transpose()?);
+        let moves_by_one = self.window.map(|window| window.moves_by_one());
+        let form = (moves_by_one, self.groups, scale_key.transpose()?);
         store.share(Key::of((self.weights_key, form)), || {
             let weights = match &self.scale {
                 // With the filters last, the product keeps the order that packing reads in.
@@ -228,7 +229,7 @@ impl Draft {
                 }
                 None => self.weights.clone(),
             };
-            Filters::new(weights.array()?, self.groups > 1)
+            Filters::new(weights.array()?, self.groups, moves_by_one == Some(true))
         })
     }
 

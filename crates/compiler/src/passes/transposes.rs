@@ -67,9 +67,7 @@ fn convolution(editor: &mut Editor, node: &Node, call: &Call) -> Rewritten {
     let Some(weights) = editor.graph.constant_of(node.inputs[1]) else {
         return Ok(None);
     };
-    let is_depthwise = weights.dim(0)? == groups && weights.dim(1)? == 1;
-    if editor.float_type(node.inputs[0]) != Some(weights.dtype()) || !(groups == 1 || is_depthwise)
-    {
+    if editor.float_type(node.inputs[0]) != Some(weights.dtype()) {
         return Ok(None);
     }
     editor.replace(node, &node.inputs, |x| {

@@ -86,6 +86,15 @@ impl<'a, T: Copy> Matrix<'a, T> {
         dense
     }
 
+    /// Rows that are all the start of `values`.
+    pub(super) fn repeated(values: &'a [T], rows: usize, cols: usize) -> Self {
+        Self {
+            rows,
+            row_step: 0,
+            ..Self::by_rows(values, 1, cols)
+        }
+    }
+
     pub(super) fn has_row_runs(&self) -> bool {
         self.col_step == 1 || self.cols == 1
     }

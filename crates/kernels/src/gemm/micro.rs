@@ -9,12 +9,19 @@ use jarosite_base::number::{Float, Number};
 /// The rows of C that are kept in registers.
 pub const ROWS: usize = 6;
 
+/// Whole tiles take so many steps at a time, and meanwhile fetch a line for each vector.
+pub const UNROLLED: usize = 4;
+
 /// One tile of C, the rows of A for it, and a panel of B with runs along its rows.
-pub struct Step<T> {
-    pub depth: usize,
-    pub a: *const T,
-    pub a_row_step: isize,
+pub struct Step<'a, T> {
+    /// The steps along the shared axis in one segment.
+    pub run: usize,
+    /// Where each run of a row of A starts, from that row's pointer. B's rows follow on.
+    pub segments: &'a [u64],
+    pub a: [*const T; ROWS],
     pub a_col_step: isize,
+    /// Memory that is fetched meanwhile, and the bytes from one request to the next.
+    pub ahead: (*const u8, usize),
     pub b: *const T,
     pub b_row_step: isize,
     pub c: *mut T,
@@ -57,6 +64,8 @@ type Dots<T> = unsafe fn(Matrix<T>, Matrix<T>, Matrix<T>, T, T);
 pub struct Kernels<T> {
     /// The columns of C that are kept in registers.
     pub(super) panel: usize,
+    /// The elements of a register.
+    pub lanes: usize,
     /// How much of B is packed at once: under half the second-level cache of such processors.
     pub(super) block_bytes: usize,
     /// Computes up to `ROWS` by `panel` elements, which must lie within the step's matrices.
@@ -89,6 +98,17 @@ unsafe fn load<V: Vector, const N: usize, const CUT: bool>(
     }
 }
 
+/// Asks for a line in the second-level cache. Any address will do.
+#[inline(always)]
+fn fetch(_address: *const u8) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch never faults.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T1>(_address.cast());
+    }
+}
+
 /// Computes `R` rows by `N` vectors.
 #[inline(always)]
 unsafe fn tile<V: Vector, const R: usize, const N: usize, const CUT: bool>(
@@ -107,22 +127,39 @@ unsafe fn tile<V: Vector, const R: usize, const N: usize, const CUT: bool>(
         }
         let zero = V::splat(V::Scalar::ZERO);
         let mut sums = [[zero; N]; R];
-        let (mut a, mut b) = (step.a, step.b);
-        for _ in 0..step.depth {
-            let mut factors = [zero; N];
-            for index in 0..N {
-                factors[index] = load::<V, N, CUT>(b, index, last);
+        let (mut b, (mut ahead, ahead_step)) = (step.b, step.ahead);
+        for &segment in step.segments {
+            let (mut at, mut left) = (segment as isize, step.run);
+            macro_rules! advance {
+                ($col_step:expr) => {
+                    let mut factors = [zero; N];
+                    for index in 0..N {
+                        factors[index] = load::<V, N, CUT>(b, index, last);
+                    }
+                    for row in 0..R {
+                        let scale = V::splat(*step.a[row].offset(at));
+                        for index in 0..N {
+                            sums[row][index] = scale.mul_add(factors[index], sums[row][index]);
+                        }
+                    }
+                    at += $col_step;
+                    b = b.wrapping_offset(step.b_row_step);
+                };
             }
-            for row in 0..R {
-                let scale = V::splat(*a.offset(row as isize * step.a_row_step));
-                for index in 0..N {
-                    sums[row][index] = scale.mul_add(factors[index], sums[row][index]);
+            // With any other step, the unrolled loop would need more pointers than there are registers.
+            while !CUT && step.a_col_step == 1 && left >= UNROLLED {
+                for _ in 0..N {
+                    fetch(ahead);
+                    ahead = ahead.wrapping_add(ahead_step);
                 }
+                for _ in 0..UNROLLED {
+                    advance!(1);
+                }
+                left -= UNROLLED;
             }
-            (a, b) = (
-                a.wrapping_offset(step.a_col_step),
-                b.wrapping_offset(step.b_row_step),
-            );
+            for _ in 0..left {
+                advance!(step.a_col_step);
+            }
         }
         let (alpha, beta) = (V::splat(step.alpha), V::splat(step.beta));
         let (reads_c, first, c_row_step) = (step.beta != V::Scalar::ZERO, step.c, step.c_row_step);
@@ -192,6 +229,17 @@ unsafe fn dot<V: Vector, const N: usize>(
         let whole = len - len % V::LANES;
         for at in (0..whole).step_by(V::LANES) {
             let left = V::load(a.add(at));
+            // Runs that lie end to end are read out of order, which the processor does not foresee.
+            let ahead = b
+                .wrapping_offset(2 * N as isize * b_step)
+                .wrapping_add(N * at);
+            for line in 0..if b_step == len as isize {
+                N * size_of::<V>() / 64
+            } else {
+                0
+            } {
+                fetch(ahead.cast::<u8>().wrapping_add(64 * line));
+            }
             for run in 0..N {
                 sums[run] =
                     left.mul_add(V::load(b.offset(run as isize * b_step).add(at)), sums[run]);
@@ -272,7 +320,13 @@ macro_rules! kernels {
             unsafe { dots::<$V, $T>(c, a, b, alpha, beta) }
         }
 
-        &Kernels { panel: $widest * <$V>::LANES, block_bytes: $block, tile: any_tile, dots: all_dots }
+        &Kernels {
+            panel: $widest * <$V>::LANES,
+            lanes: <$V>::LANES,
+            block_bytes: $block,
+            tile: any_tile,
+            dots: all_dots,
+        }
     }};
 }
 

@@ -7,20 +7,22 @@
 #![allow(unsafe_code)]
 
 pub mod bytes;
+mod gathered;
 mod matrix;
 mod micro;
 mod packed;
 mod vector;
 
+pub use gathered::Gathered;
 pub use matrix::{Matrix, MatrixMut, for_each_product};
 pub use micro::Real;
-pub use packed::{Finish, Packed};
+pub use packed::{Finish, Outcome, Packed};
 
 use super::streaming::Streamer;
 use super::tile::{self, Place};
 use super::{Scratch, threads};
 use jarosite_base::Result;
-use micro::{Ending, Kernels, ROWS, Step};
+use micro::{Ending, Kernels, ROWS, Step, UNROLLED};
 
 /// The most steps along the shared axis in one pass over C.
 const DEPTH: usize = 384;
@@ -38,6 +40,8 @@ const FEW_ROWS: usize = 64;
 const SHALLOW: usize = 64;
 /// The rows of A that are packed together, when its elements lie far apart along a row.
 const PACKED_ROWS: usize = 8 * ROWS;
+/// So many rows of A repay packing B for them alone.
+const TALL_TASK: usize = 1024;
 /// Multiply-adds in a unit of the pool's work.
 const FLOPS_PER_WORK: usize = 12;
 
@@ -132,19 +136,24 @@ pub fn gemm<T: Real>(c: MatrixMut<T>, a: Matrix<T>, b: Matrix<T>, alpha: T, beta
         kernels,
     };
     // A thin product packs nothing, so more tasks cost nothing, and some find B still in the cache.
-    let most_tasks = threads::count()
-        * if rows <= THIN_ROWS && b.has_row_runs() {
-            2
-        } else {
-            1
-        };
+    // Nor do they while each has a whole block of B to pack.
+    let block = kernels.block_bytes / (DEPTH * size_of::<f32>());
+    let each = match rows <= THIN_ROWS && b.has_row_runs() {
+        true => 2,
+        false if rows < 2 * cols => (cols / block / threads::count()).max(1),
+        false => (rows / TALL_TASK / threads::count()).max(1),
+    };
+    let most_tasks = threads::count() * each;
     let tasks = threads::tasks_for(work(rows, depth, cols)).min(most_tasks);
     if tasks == 1 {
         return product.run_anywhere(method);
     }
     // Tasks that share columns each pack them, and those that share rows share cache lines of C.
     let panels = cols.div_ceil(kernels.panel);
-    let is_even = panels >= 4 * tasks || cols.is_multiple_of(tasks * kernels.panel) || rows < cols;
+    let is_even = panels >= 4 * tasks
+        || each > 1
+        || cols.is_multiple_of(tasks * kernels.panel)
+        || rows < cols;
     let across = if is_even && rows < 2 * cols {
         tasks.min(panels)
     } else {
@@ -181,6 +190,31 @@ struct Product<'a, T: Real> {
     alpha: T,
     beta: T,
     kernels: &'static Kernels<T>,
+}
+
+/// What a pass of the micro-kernel over C needs beyond the three matrices.
+struct Sweep<'a, T> {
+    /// From one panel of B to the next.
+    panel_step: usize,
+    /// Where each row of A starts, if they are not evenly spaced.
+    rows: Option<&'a [u64]>,
+    /// Where each run of a row starts. A's matrix has the columns of one run.
+    segments: &'a [u64],
+    /// From B to the block that the next pass reads, which this one fetches.
+    next_block: Option<isize>,
+    ending: Option<Ending<T>>,
+}
+
+impl<T> Sweep<'_, T> {
+    fn plain(panel_step: usize) -> Self {
+        Self {
+            panel_step,
+            rows: None,
+            segments: &[0],
+            next_block: None,
+            ending: None,
+        }
+    }
 }
 
 impl<T: Real> Product<'_, T> {
@@ -260,7 +294,7 @@ impl<T: Real> Product<'_, T> {
                     };
                     match &streamer {
                         Some(streamer) => product.stream(panel_step, stage, streamer),
-                        None => product.sweep(panel_step, None),
+                        None => product.sweep(Sweep::plain(panel_step)),
                     }
                 }
             }
@@ -274,7 +308,7 @@ impl<T: Real> Product<'_, T> {
             let rows = row..self.c.rows.min(row + ROWS);
             let c = MatrixMut::by_rows(stage, rows.len(), self.c.cols).0;
             let a = self.a.block(rows.clone(), 0..self.a.cols);
-            Product { c, a, ..*self }.sweep(panel_step, None);
+            Product { c, a, ..*self }.sweep(Sweep::plain(panel_step));
             for (staged, row) in rows.enumerate() {
                 let (from, to) = (c.at(staged, 0).cast(), self.c.at(row, 0).cast());
                 // SAFETY: each is a whole row of its matrix, and `stage` is borrowed alone.
@@ -283,8 +317,8 @@ impl<T: Real> Product<'_, T> {
         }
     }
 
-    /// Runs the micro-kernel over all of C. Panels of B start `panel_step` elements apart.
-    fn sweep(&self, panel_step: usize, ending: Option<Ending<T>>) {
+    /// Runs the micro-kernel over all of C.
+    fn sweep(&self, sweep: Sweep<T>) {
         let Product {
             c,
             a,
@@ -293,6 +327,16 @@ impl<T: Real> Product<'_, T> {
             beta,
             kernels,
         } = *self;
+        // Each strip fetches its share of the next block.
+        let (strips, depth) = (c.rows.div_ceil(ROWS), a.cols * sweep.segments.len());
+        let (share, ahead_step) = match sweep.next_block {
+            Some(_) => (
+                depth * kernels.panel / strips,
+                (UNROLLED * kernels.lanes * size_of::<T>() / strips).clamp(1, 64),
+            ),
+            None => (0, 0),
+        };
+        let mut ahead = b.first.wrapping_offset(sweep.next_block.unwrap_or(0));
         let mut row = 0;
         while row < c.rows {
             // A last strip of few rows would leave the processor waiting for its few sums.
@@ -300,25 +344,31 @@ impl<T: Real> Product<'_, T> {
                 left if left > ROWS && left < ROWS + 4 => left.div_ceil(2),
                 left => left.min(ROWS),
             };
+            let starts = std::array::from_fn(|nth| match sweep.rows {
+                Some(all) => a.first.wrapping_add(all[row + nth.min(rows - 1)] as usize) as _,
+                None => a.at(row + nth, 0) as _,
+            });
             for (index, col) in (0..c.cols).step_by(kernels.panel).enumerate() {
+                let skipped = index * sweep.panel_step;
                 let step = Step {
-                    depth: a.cols,
-                    a: a.at(row, 0),
-                    a_row_step: a.row_step,
+                    run: a.cols,
+                    segments: sweep.segments,
+                    a: starts,
                     a_col_step: a.col_step,
-                    b: b.first.wrapping_add(index * panel_step),
+                    ahead: (ahead.wrapping_add(skipped).cast(), ahead_step),
+                    b: b.first.wrapping_add(skipped),
                     b_row_step: b.row_step,
                     c: c.at(row, col),
                     c_row_step: c.row_step,
                     alpha,
                     beta,
-                    ending: ending.map(|ending| ending.from(row, col, c.row_step)),
+                    ending: sweep.ending.map(|ending| ending.from(row, col, c.row_step)),
                 };
                 let cols = kernels.panel.min(c.cols - col);
                 // SAFETY: those rows and columns lie within the three matrices.
                 unsafe { (kernels.tile)(&step, rows, cols) };
             }
-            row += rows;
+            (row, ahead) = (row + rows, ahead.wrapping_add(share));
         }
     }
 }

@@ -1,10 +1,12 @@
 //! Products with a right operand that is packed once, and with a layer's last steps built in.
 
 use super::micro::{Ending, Kernels, ROWS, Real};
-use super::{DEPTH, Matrix, MatrixMut, PACKED_ROWS, Product, pack_panels, work};
+use super::{DEPTH, Gathered, Matrix, MatrixMut, Product, Sweep, pack_panels, work};
 use crate::{Scratch, threads};
 use jarosite_base::Result;
 use std::ops::Range;
+
+const MOST_FETCHING_ROWS: usize = 256;
 
 /// What follows a product: add a bias and perhaps a residual, and then clamp.
 #[derive(Clone, Copy)]
@@ -33,6 +35,29 @@ impl<'a, T: Real> Finish<'a, T> {
             residual: self.residual.map(|all| &all[rows * self.bias.len()..]),
             ..self
         }
+    }
+}
+
+/// What becomes of a product.
+#[derive(Clone, Copy)]
+pub enum Outcome<'a, T> {
+    Stored,
+    /// To what is there.
+    Added,
+    Finished(Finish<'a, T>),
+}
+
+impl<T: Real> Outcome<'_, T> {
+    fn ending(self) -> Option<Ending<T>> {
+        let Self::Finished(finish) = self else {
+            return None;
+        };
+        Some(Ending {
+            bias: finish.bias.as_ptr(),
+            residual: finish.residual.map_or(std::ptr::null(), <[T]>::as_ptr),
+            low: finish.low,
+            high: finish.high,
+        })
     }
 }
 
@@ -74,26 +99,42 @@ impl<T: Real> Packed<T> {
         size_of_val(&*self.panels)
     }
 
+    pub fn cols(&self) -> usize {
+        self.cols
+    }
+
+    pub fn element(&self, row: usize, col: usize) -> T {
+        let panel = self.kernels.panel;
+        self.panels[(col / panel * self.depth + row) * panel + col % panel]
+    }
+
     /// Fills `c` with the finished product of `a` and this matrix. Both are dense rows.
     pub fn multiply(&self, a: &[T], finish: Finish<T>, c: &mut [T]) -> Result<()> {
-        if c.is_empty() {
+        let rows = c.len() / self.cols.max(1);
+        self.apply(
+            Matrix::by_rows(a, rows, self.depth).into(),
+            Outcome::Finished(finish),
+            MatrixMut::by_rows(c, rows, self.cols),
+        )
+    }
+
+    /// Puts the product of `a` and this matrix in `c`, which has runs along its rows.
+    pub fn apply(&self, a: Gathered<T>, outcome: Outcome<T>, c: MatrixMut<T>) -> Result<()> {
+        let (c, panel) = (c.0, self.kernels.panel);
+        assert!(a.rows() == c.rows && a.depth() == self.depth && c.cols == self.cols);
+        if c.rows == 0 || c.cols == 0 {
             return Ok(());
         }
-        let (rows, panel) = (c.len() / self.cols, self.kernels.panel);
-        assert!(
-            finish.bias.len() == self.cols
-                && finish.residual.is_none_or(|all| all.len() >= c.len())
-        );
-        let (a, c) = (
-            Matrix::by_rows(a, rows, self.depth),
-            MatrixMut::by_rows(c, rows, self.cols).0,
-        );
+        assert!(c.has_row_runs() && c.row_step > 0);
+        if let Outcome::Finished(finish) = outcome {
+            let span = (c.rows - 1) * c.row_step as usize + c.cols;
+            assert!(finish.bias.len() >= c.cols);
+            assert!(finish.residual.is_none_or(|all| all.len() >= span));
+        }
 
         // Every task reads all of one operand, so the larger one is cut.
-        let (tasks, panels) = (
-            threads::tasks_for(work(rows, self.depth, self.cols)),
-            self.cols.div_ceil(panel),
-        );
+        let (rows, panels) = (c.rows, self.cols.div_ceil(panel));
+        let tasks = threads::tasks_for(work(rows, self.depth, self.cols));
         let across = if self.cols > rows {
             tasks.min(panels)
         } else {
@@ -107,61 +148,53 @@ impl<T: Real> Packed<T> {
         threads::run(across * down, &|task| {
             let strips = threads::part(rows.div_ceil(ROWS), down, task / across);
             let rows = strips.start * ROWS..rows.min(strips.end * ROWS);
-            self.multiply_part(
-                a,
-                c,
-                finish,
-                rows,
-                threads::part(panels, across, task % across),
-            );
+            let panels = threads::part(panels, across, task % across);
+            self.apply_part(a, outcome, c, rows, panels);
             Ok(())
         })
     }
 
-    fn multiply_part(
+    fn apply_part(
         &self,
-        a: Matrix<T>,
+        a: Gathered<T>,
+        outcome: Outcome<T>,
         c: Matrix<T>,
-        finish: Finish<T>,
         rows: Range<usize>,
         panels: Range<usize>,
     ) {
         let (kernels, panel) = (self.kernels, self.kernels.panel);
-        let depth = self
-            .depth
-            .div_ceil(self.depth.div_ceil(2 * DEPTH).max(1))
-            .max(1);
-        let fitting = (kernels.block_bytes / (depth * panel * size_of::<T>())).max(1);
-        let residual = finish.residual.map_or(std::ptr::null(), <[T]>::as_ptr);
-        let ending = Ending {
-            bias: finish.bias.as_ptr(),
-            residual,
-            low: finish.low,
-            high: finish.high,
-        };
+        let deepest = a.pieces(2 * DEPTH).next().map_or(1, |a| a.depth().max(1));
+        // With few rows, reading the weights is much of the work. Then two blocks share the cache.
+        let fetches = rows.len() <= MOST_FETCHING_ROWS;
+        let block_bytes = kernels.block_bytes / if fetches { 3 } else { 1 };
+        let fitting = (block_bytes / (deepest * panel * size_of::<T>())).max(1);
         for first in panels.clone().step_by(fitting) {
             let cols = first * panel..self.cols.min(panels.end.min(first + fitting) * panel);
-            for start in (0..self.depth.max(1)).step_by(depth) {
-                let steps = start..self.depth.min(start + depth);
-                let b = Matrix::by_rows(
-                    &self.panels[(first * self.depth + start) * panel..],
-                    steps.len(),
-                    panel,
-                );
-                for row in rows.clone().step_by(PACKED_ROWS) {
-                    let rows = row..rows.end.min(row + PACKED_ROWS);
-                    let product = Product {
-                        c: c.block(rows.clone(), cols.clone()),
-                        a: a.block(rows, steps.clone()),
-                        b,
-                        alpha: T::ONE,
-                        beta: if start == 0 { T::ZERO } else { T::ONE },
-                        kernels,
-                    };
-                    let ending =
-                        (steps.end == self.depth).then(|| ending.from(row, cols.start, c.row_step));
-                    product.sweep(panel * self.depth, ending);
-                }
+            let mut start = 0;
+            for a in a.with_rows(rows.clone()).pieces(2 * DEPTH) {
+                let (end, from) = (start + a.depth(), (first * self.depth + start) * panel);
+                let next = match end == self.depth {
+                    true => (first + fitting) * self.depth * panel,
+                    false => (first * self.depth + end) * panel,
+                };
+                let adds = start > 0 || matches!(outcome, Outcome::Added);
+                let product = Product {
+                    c: c.block(rows.clone(), cols.clone()),
+                    a: a.matrix,
+                    b: Matrix::by_rows(&self.panels[from..], a.depth(), panel),
+                    alpha: T::ONE,
+                    beta: if adds { T::ONE } else { T::ZERO },
+                    kernels,
+                };
+                let ending = outcome.ending().filter(|_| end == self.depth);
+                product.sweep(Sweep {
+                    panel_step: panel * self.depth,
+                    rows: a.starts,
+                    segments: a.segments,
+                    next_block: fetches.then(|| next as isize - from as isize),
+                    ending: ending.map(|all| all.from(rows.start, cols.start, c.row_step)),
+                });
+                start = end;
             }
         }
     }

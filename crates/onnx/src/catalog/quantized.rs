@@ -5,8 +5,7 @@ use super::convolution::convolution;
 use crate::call::Call;
 use jarosite_base::{DType, Dim, Result, ensure};
 use jarosite_ops::Tensor;
-use jarosite_ops::catalog::linear::quantized::centred_product;
-use jarosite_ops::catalog::reduce::Over;
+use jarosite_ops::catalog::linear::quantized::{centred_product, dynamically_quantized};
 use jarosite_ops::catalog::shape::describe::largest;
 
 pub fn declare(ops: &mut Catalog) {
@@ -122,18 +121,6 @@ fn centred(x: &Tensor, zero: Option<&Tensor>, dtype: DType) -> Result<Tensor> {
 
 pub(super) fn dequantized(x: &Tensor, scale: &Tensor, zero: Option<&Tensor>) -> Result<Tensor> {
     centred(x, zero, scale.dtype())?.mul(scale)
-}
-
-/// The integers, the scale and the zero point, for a range that holds 0 and all of x.
-pub(super) fn dynamically_quantized(x: &Tensor) -> Result<[Tensor; 3]> {
-    let (low, high) = (
-        x.min(Over::ALL)?.minimum(0.0)?,
-        x.max(Over::ALL)?.maximum(0.0)?,
-    );
-    let range = high.sub(&low)?;
-    let scale = range.eq(0.0)?.select(1.0, range.div(255.0)?)?;
-    let zero = saturated(&low.neg()?.div(&scale)?.rint()?, DType::U8)?;
-    Ok([quantized(x, &scale, &zero)?, scale, zero])
 }
 
 /// The product of floats, which are quantised first, and weights that are quantised already.

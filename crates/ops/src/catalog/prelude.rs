@@ -7,6 +7,7 @@ pub(super) use crate::op::{Argument, Backward, Flag, Gradients, Kind, OwnedArgs,
 pub(super) use crate::op::{choice, elementwise, kernel, kernels, view};
 pub(super) use crate::{Operand, Spec, Tensor};
 pub(super) use jarosite_base::dims;
+pub(super) use jarosite_base::number::Fma;
 pub(super) use jarosite_base::{Bool, DType, Dim, Dims, Element, Float, Integer, Number, Result};
 pub(super) use jarosite_base::{bail, ensure, invalid};
 pub(super) use jarosite_base::{with_bits, with_float, with_number};

@@ -50,6 +50,11 @@ pub fn is_only_recording() -> bool {
     DRY.get()
 }
 
+/// Whether ops are computing, with no tape. A fused kernel can then stand in for its composition.
+pub fn is_eager() -> bool {
+    !DRY.get() && !TRACING.get()
+}
+
 /// Runs ops that draw from `stream`, and advances it.
 #[inline]
 pub fn with_stream<R>(stream: &mut Stream, body: impl FnOnce() -> R) -> R {

@@ -18,7 +18,7 @@ pub use table::{Entry, Listing, by_index, entries, find};
 pub use tape::{Backward, Gradients, Node, Recording};
 
 pub(crate) use arguments::choice;
-pub(crate) use context::{is_only_recording, next_stream, switch_stream};
+pub(crate) use context::{is_eager, is_only_recording, next_stream, switch_stream};
 pub(crate) use kernel::{elementwise, kernel, kernels, view};
 pub(crate) use offer::callers_output;
 pub(crate) use row::{Row, call_row};

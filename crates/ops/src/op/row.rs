@@ -19,8 +19,13 @@ pub(crate) struct Row {
     pub defaults: &'static [f64],
     /// Whether the result is boolean.
     pub is_test: bool,
-    /// For `f32`, `f64`, `i64` and `u64`.
-    pub kernels: [Option<Formula>; 4],
+    /// For `f32`, `f64`, `i64`, `u64` and `i32`.
+    pub kernels: [Option<Formula>; 5],
+}
+
+#[inline]
+fn fits_i32(dtype: DType) -> bool {
+    dtype.width() < 4 || dtype == DType::I32
 }
 
 impl Row {
@@ -33,12 +38,13 @@ impl Row {
         if self.takes_integers() { 1 } else { 3 }
     }
 
-    /// The loop for one of the four computed types.
+    /// The loop for one of the computed types.
     pub fn formula(&self, computed: DType) -> Result<Formula> {
         let slot = match computed {
             DType::F32 => 0,
             DType::F64 => 1,
             DType::I64 => 2,
+            DType::I32 => 4,
             _ => 3,
         };
         self.kernels[slot].ok_or_else(|| invalid!("wanted integers, got {computed}"))
@@ -87,6 +93,11 @@ impl Row {
             }
         } else if any(|dtype| dtype == DType::U64) {
             DType::U64
+        } else if self.kernels[4].is_some()
+            && !any(|dtype| !fits_i32(dtype))
+            && (self.is_test || (output.is_integer() && fits_i32(output)))
+        {
+            DType::I32
         } else {
             DType::I64
         }

@@ -219,17 +219,17 @@ impl SavedModel {
             Self::FILE
         );
         let (bytes, _room) = crate::assets::read_beside(&path, Self::FILE)?;
-        Self::read(bytes, &path)
+        Self::read(bytes.into(), &path)
     }
 
     /// `bytes` are those of the file at `path`, whose folder has the variables and the assets.
-    pub fn read(bytes: Vec<u8>, path: &Path) -> Result<Self> {
+    pub fn read(bytes: Bytes, path: &Path) -> Result<Self> {
         let tagged = |bytes: Bytes| {
             let tags = decoded::<wire::Tagged>(&bytes)?.facts.tags;
             Ok((tags.into_iter().collect(), bytes))
         };
         let room = Reservation::new(bytes.len(), 1)?;
-        let all = decoded::<wire::SavedModel>(&bytes.into())?.meta_graphs;
+        let all = decoded::<wire::SavedModel>(&bytes)?.meta_graphs;
         Ok(Self {
             _room: room,
             path: path.into(),

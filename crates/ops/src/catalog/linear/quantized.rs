@@ -1,7 +1,8 @@
 //! Products of bytes that stand for numbers around a zero point.
 
 use crate::catalog::prelude::*;
-use jarosite_kernels::gemm::bytes::{ByteProduct, GROUP, PANEL};
+use jarosite_kernels::gemm::bytes::{ByteProduct, GROUP, LARGEST_SMALL, PANEL};
+use jarosite_kernels::reduce::Fold;
 
 /// The same values less `shift`, as bytes of a type that they then fit in.
 fn shifted(x: &Tensor, dtype: DType, shift: f64) -> Result<Tensor> {
@@ -54,11 +55,14 @@ pub fn centred_product(a: &Tensor, b: &Tensor, a_zero: &Tensor, b_zero: &Tensor)
     ])?;
     let panels = blocks.permuted(&[2, 0, 3, 1])?.flat()?;
     let by_column = stacked(&[b_zeros, centred_sums], 0)?;
+    let bound = f64::from(LARGEST_SMALL);
+    let large = b.maximum(-bound)?.minimum(bound)?.ne(&b)?;
     packed_product(
         &shifted(a, DType::U8, a_shift)?,
         &a_zero,
         &panels,
         &by_column,
+        &large.any(Over::ALL)?,
         depth,
     )
 }
@@ -69,6 +73,7 @@ fn packed_product(
     a_zero: &Tensor,
     panels: &Tensor,
     by_column: &Tensor,
+    has_large: &Tensor,
     depth: Dim,
 ) -> Result<Tensor> {
     let [_, cols] = by_column.dims_of("zero points and sums")?;
@@ -91,10 +96,62 @@ fn packed_product(
                 groups: depth.get()?.div_ceil(GROUP),
                 a_zero: a_zero.item("a zero point")?,
                 panels: &panels.values()?,
+                is_small: has_large.item::<i64>("a switch")? == 0,
                 b_zeros,
                 centred_sums,
             };
             product.fill(&mut output.values_mut()?)
         },
     )
+}
+
+/// Bytes for floats, with their scale and their zero point, over a range that holds 0 and all of x.
+#[op(internal, primitive)]
+pub fn dynamically_quantized(x: &Tensor) -> Result<[Tensor; 3]> {
+    /// Each part is read twice, the second time from the cache.
+    const PART: usize = 4096;
+    /// Adding this rounds, and leaves a small integer in the low bits of the sum.
+    const SHIFTER: f32 = (3 << 22) as f32;
+
+    x.float_type("values")?;
+    let specs = [(DType::U8, x.dims()), (DType::F32, &[]), (DType::U8, &[])];
+    let specs = specs.map(|(dtype, dims)| Spec::new(dtype, dims));
+    kernels(specs, |[steps, scale_out, zero_out]| {
+        let x = x.values::<f32>()?;
+        let mut ends = Scratch::<f32>::new(2 * x.len().div_ceil(PART))?;
+        threads::rows(&mut ends, 2, PART / 2, |nth, ends| {
+            let part = &x[nth * PART..x.len().min((nth + 1) * PART)];
+            simd::run(
+                #[inline(always)]
+                || {
+                    [ends[0], ends[1]] =
+                        [Fold::Min.slice(part) as f32, Fold::Max.slice(part) as f32]
+                },
+            );
+            Ok(())
+        })?;
+        let [low, high] = [f32::min, f32::max].map(|pick| ends.iter().copied().fold(0.0, pick));
+        let scale = if low == high {
+            1.0
+        } else {
+            (high - low) / 255.0
+        };
+        let zero = (-low / scale).round_ties_even() as u8;
+        threads::blocks(&mut steps.values_mut::<u8>()?, 1, 1, |first, steps| {
+            let x = &x[first..];
+            simd::run(
+                #[inline(always)]
+                move || {
+                    let (least, most) = (-f32::from(zero), 255.0 - f32::from(zero));
+                    for (step, x) in zip(steps, x) {
+                        let shifted = (x / scale).at_least(least).at_most(most) + SHIFTER;
+                        *step = (shifted.to_bits() as u8).wrapping_add(zero);
+                    }
+                },
+            );
+            Ok(())
+        })?;
+        scale_out.fill(scale)?;
+        zero_out.fill(zero)
+    })
 }

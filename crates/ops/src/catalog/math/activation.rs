@@ -19,34 +19,34 @@ fn if_else_zero<T: Number>(holds: bool, value: T) -> T {
 }
 
 #[row(legacy = "TRANSFORM_STRICT/26", grad = [x.sigmoid_bp(g)?])]
-fn sigmoid<T: Float>(x: T) -> T {
-    x.sigmoid()
+fn sigmoid<T: Float>(x: T, fma: Fma) -> T {
+    fma.sigmoid(x)
 }
 
 #[row(internal, legacy = "TRANSFORM_STRICT/6")]
-fn sigmoid_derivative<T: Float>(x: T) -> T {
-    let tail = (-x.abs()).exp();
+fn sigmoid_derivative<T: Float>(x: T, fma: Fma) -> T {
+    let tail = (-x.abs()).exp_by(fma);
     tail / ((T::ONE + tail) * (T::ONE + tail))
 }
 
 #[row]
-fn sigmoid_bp<T: Float>(x: T, gradient: T) -> T {
-    gradient * sigmoid_derivative(x)
+fn sigmoid_bp<T: Float>(x: T, gradient: T, fma: Fma) -> T {
+    gradient * sigmoid_derivative(x, fma)
 }
 
 #[row(legacy = "TRANSFORM_STRICT/29", grad = [x.tanh_bp(g)?])]
-fn tanh<T: Float>(x: T) -> T {
-    x.tanh()
+fn tanh<T: Float>(x: T, fma: Fma) -> T {
+    fma.tanh(x)
 }
 
 #[row(internal, legacy = "TRANSFORM_STRICT/4")]
-fn tanh_derivative<T: Float>(x: T) -> T {
-    T::of(4.0) * sigmoid_derivative(x + x)
+fn tanh_derivative<T: Float>(x: T, fma: Fma) -> T {
+    T::of(4.0) * sigmoid_derivative(x + x, fma)
 }
 
 #[row(alias = "TanhGrad")]
-fn tanh_bp<T: Float>(x: T, gradient: T) -> T {
-    gradient * tanh_derivative(x)
+fn tanh_bp<T: Float>(x: T, gradient: T, fma: Fma) -> T {
+    gradient * tanh_derivative(x, fma)
 }
 
 #[row(internal, legacy = "SCALAR/39", grad = [g.mul(x.gt(floor))?, g.mul(x.le(floor))?])]
@@ -98,43 +98,47 @@ fn lrelu(x: &Tensor, #[default(0.01)] slope: f64) -> Result<Tensor> {
 }
 
 #[row(grad = [x.elu_bp(g, alpha)?])]
-fn elu<T: Float>(x: T, #[default(1.0)] alpha: T) -> T {
-    if x >= T::ZERO { x } else { alpha * x.exp_m1() }
+fn elu<T: Float>(x: T, #[default(1.0)] alpha: T, fma: Fma) -> T {
+    if x >= T::ZERO {
+        x
+    } else {
+        alpha * x.exp_m1_by(fma)
+    }
 }
 
 #[row]
-fn elu_bp<T: Float>(x: T, gradient: T, #[default(1.0)] alpha: T) -> T {
+fn elu_bp<T: Float>(x: T, gradient: T, #[default(1.0)] alpha: T, fma: Fma) -> T {
     gradient
         * if x >= T::ZERO {
             T::ONE
         } else {
-            alpha * x.exp()
+            alpha * x.exp_by(fma)
         }
 }
 
 #[row(legacy = "TRANSFORM_STRICT/42", grad = [g.mul(x.selu_derivative())?], bp)]
-fn selu<T: Float>(x: T) -> T {
-    T::of(SELU_SCALE) * elu(x, T::of(SELU_ALPHA))
+fn selu<T: Float>(x: T, fma: Fma) -> T {
+    T::of(SELU_SCALE) * elu(x, T::of(SELU_ALPHA), fma)
 }
 
 #[row(internal, legacy = "TRANSFORM_STRICT/9")]
-fn selu_derivative<T: Float>(x: T) -> T {
+fn selu_derivative<T: Float>(x: T, fma: Fma) -> T {
     T::of(SELU_SCALE)
         * if x > T::ZERO {
             T::ONE
         } else {
-            T::of(SELU_ALPHA) * x.exp()
+            T::of(SELU_ALPHA) * x.exp_by(fma)
         }
 }
 
 #[row(legacy = "TRANSFORM_STRICT/28", grad = [g.mul(x.sigmoid())?], bp = "SoftplusGrad")]
-fn softplus<T: Float>(x: T) -> T {
-    x.at_least(T::ZERO) + (-x.abs()).exp().ln_1p()
+fn softplus<T: Float>(x: T, fma: Fma) -> T {
+    x.at_least(T::ZERO) + fma.ln_1p(fma.exp(-x.abs()))
 }
 
 #[row(internal, legacy = "TRANSFORM_STRICT/49", grad = [g.mul(x.neg()?.sigmoid())?])]
-fn log_sigmoid<T: Float>(x: T) -> T {
-    -softplus(-x)
+fn log_sigmoid<T: Float>(x: T, fma: Fma) -> T {
+    -softplus(-x, fma)
 }
 
 #[row(legacy = "TRANSFORM_STRICT/34", grad = [g.mul(x.softsign_derivative())?], bp = "SoftsignGrad")]
@@ -190,34 +194,34 @@ fn rationaltanh_derivative<T: Float>(x: T) -> T {
 }
 
 #[row(legacy = "TRANSFORM_STRICT/38", grad = [g.mul(x.rectifiedtanh_derivative())?], bp)]
-fn rectifiedtanh<T: Float>(x: T) -> T {
-    x.tanh().at_least(T::ZERO)
+fn rectifiedtanh<T: Float>(x: T, fma: Fma) -> T {
+    fma.tanh(x).at_least(T::ZERO)
 }
 
 #[row(internal, legacy = "TRANSFORM_STRICT/12")]
-fn rectifiedtanh_derivative<T: Float>(x: T) -> T {
-    if_else_zero(x > T::ZERO, tanh_derivative(x))
+fn rectifiedtanh_derivative<T: Float>(x: T, fma: Fma) -> T {
+    if_else_zero(x > T::ZERO, tanh_derivative(x, fma))
 }
 
 #[row(internal, legacy = "TRANSFORM_STRICT/43", grad = [g.mul(x.swish_derivative())?])]
-fn swish<T: Float>(x: T) -> T {
-    x * x.sigmoid()
+fn swish<T: Float>(x: T, fma: Fma) -> T {
+    x * fma.sigmoid(x)
 }
 
 #[row(internal, legacy = "TRANSFORM_STRICT/13")]
-fn swish_derivative<T: Float>(x: T) -> T {
-    x.sigmoid() + x * sigmoid_derivative(x)
+fn swish_derivative<T: Float>(x: T, fma: Fma) -> T {
+    fma.sigmoid(x) + x * sigmoid_derivative(x, fma)
 }
 
 /// GELU in its sigmoid form.
 #[row(internal, legacy = "TRANSFORM_STRICT/53", grad = [g.mul(x.gelu_derivative())?])]
-fn gelu<T: Float>(x: T) -> T {
-    x * (T::of(GELU_SLOPE) * x).sigmoid()
+fn gelu<T: Float>(x: T, fma: Fma) -> T {
+    x * fma.sigmoid(T::of(GELU_SLOPE) * x)
 }
 
 #[row(internal, legacy = "TRANSFORM_STRICT/54")]
-fn gelu_derivative<T: Float>(x: T) -> T {
-    swish_derivative(T::of(GELU_SLOPE) * x)
+fn gelu_derivative<T: Float>(x: T, fma: Fma) -> T {
+    swish_derivative(T::of(GELU_SLOPE) * x, fma)
 }
 
 /// Twice the argument of tanh in GELU's tanh form, which makes it the argument of a sigmoid.
@@ -228,24 +232,24 @@ fn gelu_argument<T: Float>(x: T) -> T {
 
 /// GELU in its tanh form.
 #[row(internal, legacy = "TRANSFORM_STRICT/55", grad = [g.mul(x.precise_gelu_derivative())?])]
-fn precise_gelu<T: Float>(x: T) -> T {
-    x * gelu_argument(x).sigmoid()
+fn precise_gelu<T: Float>(x: T, fma: Fma) -> T {
+    x * fma.sigmoid(gelu_argument(x))
 }
 
 #[row(internal, legacy = "TRANSFORM_STRICT/56")]
-fn precise_gelu_derivative<T: Float>(x: T) -> T {
+fn precise_gelu_derivative<T: Float>(x: T, fma: Fma) -> T {
     let slope = T::of(2.0 * GELU_SCALE) * (T::ONE + T::of(3.0 * GELU_CUBIC) * x * x);
-    gelu_argument(x).sigmoid() + x * slope * sigmoid_derivative(gelu_argument(x))
+    fma.sigmoid(gelu_argument(x)) + x * slope * sigmoid_derivative(gelu_argument(x), fma)
 }
 
 #[row(internal, legacy = "TRANSFORM_STRICT/57", grad = [g.mul(x.mish_derivative())?])]
-fn mish<T: Float>(x: T) -> T {
-    x * softplus(x).tanh()
+fn mish<T: Float>(x: T, fma: Fma) -> T {
+    x * fma.tanh(softplus(x, fma))
 }
 
 #[row(internal, legacy = "TRANSFORM_STRICT/58")]
-fn mish_derivative<T: Float>(x: T) -> T {
-    softplus(x).tanh() + x * x.sigmoid() * tanh_derivative(softplus(x))
+fn mish_derivative<T: Float>(x: T, fma: Fma) -> T {
+    fma.tanh(softplus(x, fma)) + x * fma.sigmoid(x) * tanh_derivative(softplus(x, fma), fma)
 }
 
 /// Bounds `scale` x to the range that ND4J holds safe for an exponential.

@@ -2,22 +2,22 @@
 
 use crate::catalog::prelude::*;
 
-#[row(legacy = "SCALAR/0 BROADCAST/0", grad = [g.clone(), g.clone()], bp)]
+#[row(narrow, legacy = "SCALAR/0 BROADCAST/0", grad = [g.clone(), g.clone()], bp)]
 fn add<T: Number>(x: T, y: T) -> T {
     x.plus(y)
 }
 
-#[row(name = "subtract", alias = "Sub sub", legacy = "SCALAR/1 BROADCAST/1", grad = [g.clone(), g.neg()?], bp)]
+#[row(narrow, name = "subtract", alias = "Sub sub", legacy = "SCALAR/1 BROADCAST/1", grad = [g.clone(), g.neg()?], bp)]
 fn sub<T: Number>(x: T, y: T) -> T {
     x.minus(y)
 }
 
-#[row(name = "reversesubtract", alias = "RSub", legacy = "SCALAR/5 BROADCAST/5", grad = [g.neg()?, g.clone()], bp)]
+#[row(narrow, name = "reversesubtract", alias = "RSub", legacy = "SCALAR/5 BROADCAST/5", grad = [g.neg()?, g.clone()], bp)]
 fn rsub<T: Number>(x: T, y: T) -> T {
     y.minus(x)
 }
 
-#[row(name = "multiply", alias = "Mul", legacy = "SCALAR/2 BROADCAST/2", grad = [g.mul(y)?, g.mul(x)?], bp)]
+#[row(narrow, name = "multiply", alias = "Mul", legacy = "SCALAR/2 BROADCAST/2", grad = [g.mul(y)?, g.mul(x)?], bp)]
 fn mul<T: Number>(x: T, y: T) -> T {
     x.times(y)
 }
@@ -118,7 +118,7 @@ fn remainder<T: Number>(x: T, y: T) -> T {
 #[row(
     name = "Pow",
     legacy = "SCALAR/31 PAIRWISE/4",
-    fallback = [power_by_logarithm(x, y), x.pow(y)],
+    fallback = [power_by_logarithm(x, y, fma), x.pow(y)],
     grad = [g.mul(x.pow_derivative(y))?, x.gt(0.0)?.select(g.mul(z)?.mul(x.ln()), 0.0)?],
     bp
 )]
@@ -133,11 +133,14 @@ fn pow<T: Number>(x: T, y: T) -> T {
 /// In vector code, or NaN. It is as good as exact for `f32`. In `f64` it leaves out whole exponents,
 /// whose results people expect to be exact.
 #[inline(always)]
-fn power_by_logarithm<T: Number>(x: T, y: T) -> T {
+fn power_by_logarithm<T: Number>(x: T, y: T, fma: Fma) -> T {
     let (x, y) = (x.to_f64(), y.to_f64());
     let (power, is_fit) = match T::DTYPE {
-        DType::F32 => (Float::exp(y * Float::ln(x)), x > 0.0),
-        _ => (jarosite_base::number::double_power(x, y), y != y.floor()),
+        DType::F32 => (fma.exp(y * fma.ln(x)), x > 0.0),
+        _ => (
+            jarosite_base::number::double_power(x, y, fma),
+            y != y.floor(),
+        ),
     };
     T::of(if is_fit { power } else { f64::NAN })
 }
@@ -152,6 +155,7 @@ fn pow_derivative<T: Float>(x: T, y: T) -> T {
 }
 
 #[row(
+    narrow,
     legacy = "SCALAR/6 BROADCAST/14 PAIRWISE/7",
     grad = [g.mul(x.ge(y))?, g.mul(x.lt(y))?],
     bp
@@ -161,6 +165,7 @@ fn maximum<T: Number>(x: T, y: T) -> T {
 }
 
 #[row(
+    narrow,
     legacy = "SCALAR/13 BROADCAST/13 PAIRWISE/8",
     grad = [g.mul(x.le(y))?, g.mul(x.gt(y))?],
     bp

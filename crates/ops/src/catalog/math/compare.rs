@@ -3,12 +3,17 @@
 use super::arithmetic::distance;
 use crate::catalog::prelude::*;
 
-#[row(internal, legacy = "SCALAR_BOOL/0 BROADCAST_BOOL/0 PAIRWISE_BOOL/0")]
+#[row(
+    narrow,
+    internal,
+    legacy = "SCALAR_BOOL/0 BROADCAST_BOOL/0 PAIRWISE_BOOL/0"
+)]
 fn eq<T: Number>(x: T, y: T) -> bool {
     x == y
 }
 
 #[row(
+    narrow,
     internal,
     legacy = "SCALAR_BOOL/6 BROADCAST_BOOL/6 PAIRWISE_BOOL/6 SCALAR_BOOL/10 PAIRWISE_BOOL/10"
 )]
@@ -40,6 +45,7 @@ fn not_equals(x: &Tensor, y: &Tensor) -> Result<Tensor> {
 }
 
 #[row(
+    narrow,
     name = "greater",
     legacy = "SCALAR_BOOL/1 BROADCAST_BOOL/1 PAIRWISE_BOOL/1"
 )]
@@ -48,6 +54,7 @@ fn gt<T: Number>(x: T, y: T) -> bool {
 }
 
 #[row(
+    narrow,
     name = "less",
     legacy = "SCALAR_BOOL/2 BROADCAST_BOOL/2 PAIRWISE_BOOL/2"
 )]
@@ -56,6 +63,7 @@ fn lt<T: Number>(x: T, y: T) -> bool {
 }
 
 #[row(
+    narrow,
     name = "greater_equal",
     legacy = "SCALAR_BOOL/4 BROADCAST_BOOL/4 PAIRWISE_BOOL/4"
 )]
@@ -64,6 +72,7 @@ fn ge<T: Number>(x: T, y: T) -> bool {
 }
 
 #[row(
+    narrow,
     name = "less_equal",
     legacy = "SCALAR_BOOL/11 BROADCAST_BOOL/11 PAIRWISE_BOOL/11"
 )]

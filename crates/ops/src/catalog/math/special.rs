@@ -1,7 +1,6 @@
 //! The gamma function's family. Each is computed in `f64`, and is NaN outside its domain.
 
 use crate::catalog::prelude::*;
-use jarosite_base::number::polynomial;
 use std::f64::consts::{PI, TAU};
 
 /// The Bernoulli numbers B2, B4 and so on.
@@ -42,7 +41,7 @@ fn lgamma<T: Float>(x: T) -> T {
             (x, skipped) = (x + 1.0, skipped * x);
         }
     }
-    let series = polynomial::<f64, 8>(&STIRLING, 1.0 / (x * x)) / x;
+    let series = Fma::NEVER.polynomial::<f64, 8>(&STIRLING, 1.0 / (x * x)) / x;
     let value = (x - 0.5) * (Float::ln(x) - 1.0) + (0.5 * TAU.ln() - 0.5) + series;
     let value = value - Float::ln(skipped);
     let is_fit = (given >= f64::from(SHIFT)) | (is_single & (given > 0.0) & (value.abs() > 1e-6));

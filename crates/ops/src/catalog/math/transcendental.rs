@@ -1,7 +1,6 @@
 //! Roots, exponentials, logarithms and trigonometry.
 
 use crate::catalog::prelude::*;
-use jarosite_base::number::{polynomial, truncated};
 use jarosite_base::trigonometry::{angle, sin_cos};
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI};
 
@@ -16,23 +15,23 @@ fn rsqrt<T: Float>(x: T) -> T {
 }
 
 #[row(internal, legacy = "TRANSFORM_STRICT/23", grad = [g.mul(z)?])]
-fn exp<T: Float>(x: T) -> T {
-    x.exp()
+fn exp<T: Float>(x: T, fma: Fma) -> T {
+    x.exp_by(fma)
 }
 
 #[row(internal, legacy = "TRANSFORM_STRICT/51", grad = [g.mul(x.exp())?])]
-fn exp_m1<T: Float>(x: T) -> T {
-    x.exp_m1()
+fn exp_m1<T: Float>(x: T, fma: Fma) -> T {
+    x.exp_m1_by(fma)
 }
 
 #[row(internal, legacy = "TRANSFORM_STRICT/24", grad = [g.div(x)?])]
-fn ln<T: Float>(x: T) -> T {
-    x.ln()
+fn ln<T: Float>(x: T, fma: Fma) -> T {
+    x.ln_by(fma)
 }
 
 #[row(name = "Log1p", alias = "log1p", legacy = "TRANSFORM_STRICT/44", grad = [g.div(x.add(1.0))?])]
-fn ln_1p<T: Float>(x: T) -> T {
-    x.ln_1p()
+fn ln_1p<T: Float>(x: T, fma: Fma) -> T {
+    fma.ln_1p(x)
 }
 
 #[row(internal, legacy = "SCALAR/38")]
@@ -42,29 +41,29 @@ fn log_base<T: Float>(x: T, base: T) -> T {
 
 /// x ln x, and its limit of 0 at 0.
 #[row(internal, grad = [g.mul(x.ln()?.add(1.0))?])]
-fn x_ln_x<T: Float>(x: T) -> T {
-    if x == T::ZERO { x } else { x * x.ln() }
+fn x_ln_x<T: Float>(x: T, fma: Fma) -> T {
+    if x == T::ZERO { x } else { x * x.ln_by(fma) }
 }
 
 #[row(internal, legacy = "TRANSFORM_STRICT/27", fallback = [x.through(f64::sin)], grad = [g.mul(x.cos())?])]
-fn sin<T: Float>(x: T) -> T {
-    sin_cos(x).0
+fn sin<T: Float>(x: T, fma: Fma) -> T {
+    sin_cos(x, fma).0
 }
 
 #[row(internal, legacy = "TRANSFORM_STRICT/22", fallback = [x.through(f64::cos)], grad = [g.mul(x.sin())?.neg()?])]
-fn cos<T: Float>(x: T) -> T {
-    sin_cos(x).1
+fn cos<T: Float>(x: T, fma: Fma) -> T {
+    sin_cos(x, fma).1
 }
 
 #[row(internal, legacy = "TRANSFORM_STRICT/41", fallback = [x.through(f64::tan)], grad = [g.mul(x.tan_derivative())?])]
-fn tan<T: Float>(x: T) -> T {
-    let (sin, cos) = sin_cos(x);
+fn tan<T: Float>(x: T, fma: Fma) -> T {
+    let (sin, cos) = sin_cos(x, fma);
     sin / cos
 }
 
 #[row(internal, legacy = "TRANSFORM_STRICT/8", fallback = [x.through(|x| x.cos().powi(-2))])]
-fn tan_derivative<T: Float>(x: T) -> T {
-    T::ONE / (cos(x) * cos(x))
+fn tan_derivative<T: Float>(x: T, fma: Fma) -> T {
+    T::ONE / (cos(x, fma) * cos(x, fma))
 }
 
 /// The root of 1 - x^2, without its cancellation.
@@ -74,18 +73,18 @@ fn other_side<T: Float>(x: T) -> T {
 }
 
 #[row(internal, legacy = "TRANSFORM_STRICT/31", grad = [g.mul(x.square()?.one_minus()?.rsqrt())?])]
-fn asin<T: Float>(x: T) -> T {
-    angle(x, other_side(x))
+fn asin<T: Float>(x: T, fma: Fma) -> T {
+    angle(x, other_side(x), fma)
 }
 
 #[row(internal, legacy = "TRANSFORM_STRICT/30", grad = [g.mul(x.square()?.one_minus()?.rsqrt())?.neg()?])]
-fn acos<T: Float>(x: T) -> T {
-    angle(other_side(x), x)
+fn acos<T: Float>(x: T, fma: Fma) -> T {
+    angle(other_side(x), x, fma)
 }
 
 #[row(internal, legacy = "TRANSFORM_STRICT/32", fallback = [x.through(f64::atan)], grad = [g.div(x.square()?.add(1.0))?])]
-fn atan<T: Float>(x: T) -> T {
-    angle(x, T::ONE)
+fn atan<T: Float>(x: T, fma: Fma) -> T {
+    angle(x, T::ONE, fma)
 }
 
 #[row(
@@ -93,14 +92,14 @@ fn atan<T: Float>(x: T) -> T {
     fallback = [y.through(|y| y.atan2(x.to_f64()))],
     grad = [g.mul(x)?.div(x.square()?.add(y.square()))?, g.mul(y)?.div(x.square()?.add(y.square()))?.neg()?]
 )]
-fn atan2<T: Float>(y: T, x: T) -> T {
-    angle(y, x)
+fn atan2<T: Float>(y: T, x: T, fma: Fma) -> T {
+    angle(y, x, fma)
 }
 
 #[row(internal, legacy = "TRANSFORM_STRICT/39", grad = [g.mul(x.cosh())?])]
-fn sinh<T: Float>(x: T) -> T {
-    // As 2 sinh(x / 2) cosh(x / 2), which does not overflow before the result does.
-    let less_one = (x.abs() * T::of(0.5)).exp_m1();
+fn sinh<T: Float>(x: T, fma: Fma) -> T {
+    // As 2 sinh(x / 2, fma) cosh(x / 2, fma), which does not overflow before the result does.
+    let less_one = (x.abs() * T::of(0.5)).exp_m1_by(fma);
     let half = less_one + T::ONE;
     let twice_sinh = less_one
         + if half.is_infinite() {
@@ -112,44 +111,44 @@ fn sinh<T: Float>(x: T) -> T {
 }
 
 #[row(internal, legacy = "TRANSFORM_STRICT/40", grad = [g.mul(x.sinh())?])]
-fn cosh<T: Float>(x: T) -> T {
+fn cosh<T: Float>(x: T, fma: Fma) -> T {
     // Halving the argument keeps the square from overflowing before the result does.
-    let half = (x.abs() * T::of(0.5)).exp();
+    let half = (x.abs() * T::of(0.5)).exp_by(fma);
     T::of(0.5) * half * half + T::of(0.5) / (half * half)
 }
 
 #[row(internal, legacy = "TRANSFORM_STRICT/47", fallback = [x.through(libm::asinh)], grad = [g.mul(x.square()?.add(1.0)?.rsqrt())?])]
-fn asinh<T: Float>(x: T) -> T {
+fn asinh<T: Float>(x: T, fma: Fma) -> T {
     let size = x.abs();
     let excess = size * size / (T::ONE + (T::ONE + size * size).sqrt());
-    (size + excess).ln_1p().copysign(x)
+    fma.ln_1p(size + excess).copysign(x)
 }
 
 #[row(internal, legacy = "TRANSFORM_STRICT/46", fallback = [x.through(|x| if x < 1.0 { f64::NAN } else { libm::acosh(x) })], grad = [g.mul(x.square()?.sub(1.0)?.rsqrt())?])]
-fn acosh<T: Float>(x: T) -> T {
+fn acosh<T: Float>(x: T, fma: Fma) -> T {
     let excess = x - T::ONE;
     let root = (excess * (x + T::ONE)).sqrt();
     let is_ordinary = (x >= T::ONE) & (root < T::HIGHEST);
     if is_ordinary {
-        (excess + root).ln_1p()
+        fma.ln_1p(excess + root)
     } else {
         T::of(f64::NAN)
     }
 }
 
 #[row(internal, legacy = "TRANSFORM_STRICT/52", grad = [g.div(x.square()?.one_minus())?])]
-fn atanh<T: Float>(x: T) -> T {
+fn atanh<T: Float>(x: T, fma: Fma) -> T {
     let size = x.abs();
-    (T::of(0.5) * (T::of(2.0) * size / (T::ONE - size)).ln_1p()).copysign(x)
+    (T::of(0.5) * fma.ln_1p(T::of(2.0) * size / (T::ONE - size))).copysign(x)
 }
 
 #[row(internal, legacy = "TRANSFORM_STRICT/45", grad = [g.mul(x.square()?.neg()?.exp())?.mul(FRAC_2_SQRT_PI)?])]
-fn erf<T: Float>(x: T) -> T {
-    let near_zero = x * truncated::<T, 7, 13>(&ERF_SERIES, x * x);
+fn erf<T: Float>(x: T, fma: Fma) -> T {
+    let near_zero = x * fma.truncated::<T, 7, 13>(&ERF_SERIES, x * x);
     // Beside 1, the rounding of the square does not matter.
     let size = x.abs().at_most(T::of(6.0));
-    let scaled = scaled_erfc::<T, 17>(size, &DOUBLE_ERF_FIT);
-    let beyond = (T::ONE - scaled * (-size * size).exp()).copysign(x);
+    let scaled = scaled_erfc::<T, 17>(size, &DOUBLE_ERF_FIT, fma);
+    let beyond = (T::ONE - scaled * (-size * size).exp_by(fma)).copysign(x);
     if x.abs() < T::of(0.6) {
         near_zero
     } else {
@@ -159,20 +158,40 @@ fn erf<T: Float>(x: T) -> T {
 
 /// GELU as it is defined: x times the normal distribution's share below x.
 #[row(internal)]
-fn exact_gelu<T: Float>(x: T) -> T {
-    T::of(0.5) * x * (T::ONE + erf(x * T::of(FRAC_1_SQRT_2)))
+fn exact_gelu<T: Float>(x: T, fma: Fma) -> T {
+    if T::DTYPE == DType::F64 {
+        return T::of(0.5) * x * (T::ONE + erf(x * T::of(FRAC_1_SQRT_2), fma));
+    }
+    let size = x.abs().at_most(T::of(13.0));
+    let logarithm = fma.polynomial::<T, 9>(&NORMAL_TAIL_FIT, size);
+    let tail = fma.small_power_of_two(logarithm.to_f64() as f32);
+    fma.apply(-size, T::of(tail.into()), x.at_least(T::ZERO))
 }
 
+/// The binary logarithm of the normal distribution's share above x, fitted so that the share is
+/// within 2e-8. It falls all the way to 13, where the share has become 0.
+const NORMAL_TAIL_FIT: [f64; 9] = [
+    -1.0,
+    -1.151_106_507_488,
+    -4.591_922_216_500e-1,
+    -5.255_908_734_514e-2,
+    7.175_306_333_091e-3,
+    -2.386_357_838_653e-4,
+    -1.375_079_517_721e-4,
+    2.778_675_783_849e-5,
+    -1.759_703_879_445e-6,
+];
+
 #[row(internal, legacy = "TRANSFORM_STRICT/50", grad = [g.mul(x.square()?.neg()?.exp())?.mul(-FRAC_2_SQRT_PI)?])]
-fn erfc<T: Float>(x: T) -> T {
+fn erfc<T: Float>(x: T, fma: Fma) -> T {
     let size = x
         .abs()
         .at_most(T::of(if T::DTYPE == DType::F64 { 27.5 } else { 10.5 }));
     // The square of the leading bits is exact, so the exponential does not magnify its rounding.
     let leading = (size * T::of(64.0)).floor() / T::of(64.0);
-    let tail = scaled_erfc::<T, 25>(size, &DOUBLE_ERFC_FIT)
-        * ((leading - size) * (leading + size)).exp()
-        * (-leading * leading).exp();
+    let tail = scaled_erfc::<T, 25>(size, &DOUBLE_ERFC_FIT, fma)
+        * ((leading - size) * (leading + size)).exp_by(fma)
+        * (-leading * leading).exp_by(fma);
     if x < T::ZERO { T::of(2.0) - tail } else { tail }
 }
 
@@ -254,10 +273,10 @@ const DOUBLE_ERF_FIT: [f64; 17] = [
 
 /// erfc(x) e^(x^2), within the range of the fit.
 #[inline(always)]
-fn scaled_erfc<T: Float, const TERMS: usize>(x: T, double_fit: &[f64; TERMS]) -> T {
+fn scaled_erfc<T: Float, const TERMS: usize>(x: T, double_fit: &[f64; TERMS], fma: Fma) -> T {
     let t = T::of(2.0) / (T::of(2.0) + x);
     t * match T::DTYPE {
-        DType::F64 => polynomial::<T, TERMS>(double_fit, t - T::of(0.5)),
-        _ => polynomial::<T, 10>(&ERFC_FIT, t - T::of(0.5)),
+        DType::F64 => fma.polynomial::<T, TERMS>(double_fit, t - T::of(0.5)),
+        _ => fma.polynomial::<T, 10>(&ERFC_FIT, t - T::of(0.5)),
     }
 }

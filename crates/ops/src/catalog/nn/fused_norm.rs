@@ -26,9 +26,9 @@ pub fn normalized_lanes(
             let (x, lane) = (x.values::<T>()?, lane.get()?);
             let (gain, offset) = (gain.values::<T>()?, offset.values::<T>()?);
             output.write_blocks::<T>(lane, 2 * lane + 32, |first, lanes| {
-                simd::run(#[inline(always)] || {
+                simd::run_fused(#[inline(always)] |fma| {
                     for (output, x) in zip(lanes.chunks_exact_mut(lane), x[first * lane..].chunks_exact(lane)) {
-                        normalise(x, [&gain, &offset], epsilon, is_guarded, output);
+                        normalise(fma, x, [&gain, &offset], epsilon, is_guarded, output);
                     }
                 });
                 Ok(())
@@ -63,6 +63,7 @@ fn mean_of<T: Float>(values: &[T], term: impl Fn(T) -> T) -> f64 {
 
 #[inline(always)]
 fn normalise<T: Float>(
+    fma: Fma,
     x: &[T],
     [gain, offset]: [&[T]; 2],
     epsilon: f64,
@@ -79,6 +80,6 @@ fn normalise<T: Float>(
         false => T::of(1.0 / deviation),
     };
     for ((output, &x), (&gain, &offset)) in zip(zip(output, x), zip(gain, offset)) {
-        *output = centred(x) * scale * gain + offset;
+        *output = fma.apply(centred(x) * scale, gain, offset);
     }
 }

@@ -1,10 +1,12 @@
 //! Normalisation and moments.
 
 use super::dense::channel_axis;
+use super::fused_norm::normalized_lanes;
 use crate::catalog::prelude::*;
 use crate::catalog::shape::describe::counted;
 use crate::catalog::window::pooling::sum_pool;
 use crate::catalog::window::{Extent, Padding, Window};
+use crate::op::is_eager;
 
 #[row(internal, grad = [g.mul(scale)?, g.mul(scale)?.neg()?, g.mul(x.sub(centre))?, g.clone()])]
 fn rescaled<T: Float>(x: T, centre: T, scale: T, offset: T) -> T {
@@ -162,9 +164,18 @@ fn fused_batch_norm(
     ])
 }
 
+/// Whether the fused kernel can normalise x over these axes now.
+fn is_by_lanes(x: &Tensor, axes: &[i64]) -> Result<bool> {
+    let is_fit = is_eager() && x.dtype().is_float() && x.rank() > 0 && x.count() != 0;
+    Ok(is_fit && Over::axes(axes).resolve(x)? == [x.rank() as i64 - 1])
+}
+
 /// Zero mean and unit deviation; 0 where all values are equal.
 #[op(bp)]
 fn standardize(x: &Tensor, axes: Axes) -> Result<Tensor> {
+    if is_by_lanes(x, &axes)? {
+        return normalized_lanes(x, &1.0.beside(x)?, &0.0.beside(x)?, 0.0, true);
+    }
     let over = Over::axes(&axes).keep();
     let x = x.to(x.dtype().or_float())?;
     let centred = x.sub(x.mean(over))?;
@@ -182,7 +193,12 @@ fn layer_norm(
 ) -> Result<Tensor> {
     let axis = channel_axis(channels_first);
     let bias = bias.map_or_else(|| 0.0.beside(x), |bias| x.along(axis, bias));
-    standardize(x, axes)?.rescaled(0.0, x.along(axis, gain), bias)
+    let (gain, bias) = (x.along(axis, gain)?, bias?);
+    let is_alike = gain.dtype() == x.dtype() && bias.dtype() == x.dtype();
+    if is_alike && is_by_lanes(x, &axes)? && x.axis(axis)? == x.rank() - 1 {
+        return normalized_lanes(x, &gain, &bias, 0.0, true);
+    }
+    standardize(x, axes)?.rescaled(0.0, gain, bias)
 }
 
 /// Divides by a power of the summed squares of the neighbours, up to `depth` away on the last axis.

@@ -3,6 +3,8 @@
 use crate::catalog::prelude::*;
 use jarosite_kernels::reduce::Fold;
 
+const LONG_LANE: usize = 128;
+
 #[op(internal, grad = [g.sub(g.dot(z, Over::axis(-1).keep()))?.mul(z)?])]
 fn softmax_of_lanes(x: &Tensor) -> Result<Tensor> {
     by_lanes(x, false)
@@ -21,7 +23,7 @@ fn by_lanes(x: &Tensor, is_logarithm: bool) -> Result<Tensor> {
             let (x, lane) = (x.values::<T>()?, lane.get()?);
             output.write_blocks::<T>(lane, 4 * lane + 32, |first, shares| {
                 let x = &x[first * lane..][..shares.len()];
-                simd::run(#[inline(always)] || normalise(x, shares, lane, is_logarithm));
+                simd::run_fused(#[inline(always)] |fma| normalise(fma, x, shares, lane, is_logarithm));
                 Ok(())
             })
         })
@@ -29,9 +31,15 @@ fn by_lanes(x: &Tensor, is_logarithm: bool) -> Result<Tensor> {
 }
 
 #[inline(always)]
-pub(super) fn normalise<T: Float>(x: &[T], shares: &mut [T], lane: usize, is_logarithm: bool) {
+fn normalise<T: Float>(fma: Fma, x: &[T], shares: &mut [T], lane: usize, is_logarithm: bool) {
+    if lane >= LONG_LANE {
+        for (x, shares) in zip(x.chunks_exact(lane), shares.chunks_exact_mut(lane)) {
+            normalise_long(fma, x, shares, is_logarithm);
+        }
+        return;
+    }
     // Short lanes go in groups, so that the exponential still runs on whole vectors.
-    let group = lane * (1024 / lane).max(1);
+    let group = lane * (1024 / lane);
     for (x, shares) in zip(x.chunks(group), shares.chunks_mut(group)) {
         for (x, shares) in zip(x.chunks_exact(lane), shares.chunks_exact_mut(lane)) {
             // Subtracting the largest keeps the exponential finite.
@@ -41,7 +49,7 @@ pub(super) fn normalise<T: Float>(x: &[T], shares: &mut [T], lane: usize, is_log
             }
         }
         for share in &mut *shares {
-            *share = share.exp();
+            *share = fma.exp(*share);
         }
         for (x, shares) in zip(x.chunks_exact(lane), shares.chunks_exact_mut(lane)) {
             let total = Fold::Sum.slice(shares).to_f64();
@@ -57,6 +65,42 @@ pub(super) fn normalise<T: Float>(x: &[T], shares: &mut [T], lane: usize, is_log
                 }
             }
         }
+    }
+}
+
+/// Subtracts, raises and sums in one pass.
+#[inline(always)]
+fn normalise_long<T: Float>(fma: Fma, x: &[T], shares: &mut [T], is_logarithm: bool) {
+    const WIDTH: usize = 16;
+    /// Sums of so many elements are added up as doubles.
+    const BLOCK: usize = 2048;
+    let (largest, mut total): (T, _) = (Fold::Max.slice(x).cast(), 0.0);
+    let whole = x.len() / WIDTH * WIDTH;
+    for (x, shares) in zip(x[..whole].chunks(BLOCK), shares.chunks_mut(BLOCK)) {
+        let mut sums = [T::ZERO; WIDTH];
+        for (x, shares) in zip(x.as_chunks::<WIDTH>().0, shares.as_chunks_mut::<WIDTH>().0) {
+            for lane in 0..WIDTH {
+                shares[lane] = fma.exp(x[lane] - largest);
+                sums[lane] += shares[lane];
+            }
+        }
+        total += Fold::Sum.lanes(sums).to_f64();
+    }
+    if let (Some(x), Some(last)) = (x.last_chunk::<WIDTH>(), shares.last_chunk_mut::<WIDTH>()) {
+        for lane in 0..WIDTH {
+            last[lane] = fma.exp(x[lane] - largest);
+        }
+    }
+    total += shares[whole..]
+        .iter()
+        .map(|share| share.to_f64())
+        .sum::<f64>();
+    if is_logarithm {
+        let logarithm = T::of(total.ln());
+        zip(shares, x).for_each(|(share, &x)| *share = x - largest - logarithm);
+    } else {
+        let scale = T::of(1.0 / total);
+        shares.iter_mut().for_each(|share| *share *= scale);
     }
 }
 

@@ -1,9 +1,10 @@
 //! Reductions of two tensors that broadcast.
 
+use super::all_pairs::AllPairs;
 use super::fold::Pass;
 use crate::catalog::math::arithmetic::{DISTANCE, MUL, SQUARED_DIFFERENCE};
 use crate::catalog::prelude::*;
-use jarosite_kernels::simd;
+use jarosite_kernels::pairs::Distance;
 
 /// A result's gradient, in a shape that broadcasts against both operands.
 fn spread(gradient: &Tensor, x: &Tensor, y: &Tensor, over: Over) -> Result<Tensor> {
@@ -22,17 +23,26 @@ fn spread(gradient: &Tensor, x: &Tensor, y: &Tensor, over: Over) -> Result<Tenso
     bp
 )]
 pub fn dot(x: &Tensor, y: &Tensor, over: Over) -> Result<Tensor> {
-    Pass::summing(&MUL, &|total, _| total).run(x, Some(y), over)
+    match AllPairs::of(x, y, over)? {
+        Some(pairs) => pairs.products(),
+        None => Pass::summing(&MUL, &|total, _| total).run(x, Some(y), over),
+    }
 }
 
 #[op(internal, legacy = "REDUCE3/0", primitive)]
 fn manhattan_distance(x: &Tensor, y: &Tensor, over: Over) -> Result<Tensor> {
-    Pass::summing(&DISTANCE, &|total, _| total).run(x, Some(y), over)
+    match AllPairs::of(x, y, over)? {
+        Some(pairs) => pairs.distances(Distance::Manhattan),
+        None => Pass::summing(&DISTANCE, &|total, _| total).run(x, Some(y), over),
+    }
 }
 
 #[op(internal, legacy = "REDUCE3/1", primitive)]
 fn euclidean_distance(x: &Tensor, y: &Tensor, over: Over) -> Result<Tensor> {
-    Pass::summing(&SQUARED_DIFFERENCE, &|total, _| total.sqrt()).run(x, Some(y), over)
+    match AllPairs::of(x, y, over)? {
+        Some(pairs) => pairs.distances(Distance::Euclidean),
+        None => Pass::summing(&SQUARED_DIFFERENCE, &|total, _| total.sqrt()).run(x, Some(y), over),
+    }
 }
 
 #[row(internal)]
@@ -96,11 +106,16 @@ fn cosine_similarity(x: &Tensor, y: &Tensor, over: Over) -> Result<Tensor> {
         return whole_cosine(x, y, over);
     }
     let both = Dim::broadcast(x.dims(), y.dims())?;
+    // An operand is stretched only along the axes that are reduced.
     let length = |x: &Tensor| {
-        if x.dims() == &both[..] {
-            x.norm2(over)
-        } else {
-            x.broadcast(&both)?.norm2(over)
+        let (is_reduced, added) = (over.test(both.len())?, both.len() - x.rank());
+        let size = |axis: usize| match axis.checked_sub(added) {
+            _ if is_reduced(axis) => both[axis],
+            own => own.map_or(Dim::ONE, |own| x.dims()[own]),
+        };
+        match (0..both.len()).map(size).collect::<Dims>() {
+            dims if dims[..] == *x.dims() => x.norm2(over),
+            dims => x.broadcast(&dims)?.norm2(over),
         }
     };
     let (x_length, y_length) = (length(x)?, length(y)?);

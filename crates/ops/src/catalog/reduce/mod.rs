@@ -1,5 +1,6 @@
 //! Reductions and scans.
 
+mod all_pairs;
 pub mod distance;
 pub mod extreme;
 mod fold;

@@ -84,6 +84,12 @@ impl Window {
         &self.extents[..self.rank]
     }
 
+    /// Whether it has neither strides nor dilations.
+    pub fn moves_by_one(&self) -> bool {
+        let mut extents = self.extents().iter();
+        extents.all(|extent| extent.stride == 1 && extent.dilation == 1)
+    }
+
     pub fn kernel_dims(&self) -> Dims {
         self.extents()
             .iter()

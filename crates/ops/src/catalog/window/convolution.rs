@@ -63,8 +63,7 @@ fn grouped<const N: usize>(
         sliding.window_for(weights)?,
         bias.map(Tensor::flat).transpose()?,
     );
-    let is_depthwise = weights.dim(0)? == groups && weights.dim(1)? == 1;
-    if channels == Channels::Last && (groups == 1 || is_depthwise) {
+    if channels == Channels::Last {
         return convolve_last(x, weights, bias.as_ref(), window, groups);
     }
     channels.around(x, |x| convolve(x, weights, bias.as_ref(), window, groups))

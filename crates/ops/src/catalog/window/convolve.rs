@@ -4,9 +4,9 @@
 
 use super::Window;
 use crate::catalog::prelude::*;
-use jarosite_kernels::channels_last::Filters;
-use jarosite_kernels::convolve::Convolution;
+use jarosite_kernels::convolve::{self as loops, Filters};
 use jarosite_kernels::gemm::{Finish, Real};
+use jarosite_kernels::window::Geometry;
 
 /// Checks the three shapes against each other, and returns that of the outputs.
 fn output_dims(images: &[Dim], weights: &[Dim], window: Window, groups: usize) -> Result<Dims> {
@@ -27,9 +27,29 @@ fn output_dims(images: &[Dim], weights: &[Dim], window: Window, groups: usize) -
     window.output_dims(images, filters)
 }
 
-fn plan(images: &[usize], outputs: &[usize], window: Window, groups: usize) -> Result<Convolution> {
-    let geometry = window.geometry(images, outputs)?;
-    Convolution::new(geometry, groups, images[1] / groups, outputs[1] / groups)
+/// The view that the loops take.
+fn with_channels_last(images: &Array) -> Array {
+    let order = [0].into_iter().chain(2..images.sizes().len()).chain([1]);
+    images.permuted(&order.collect::<Vec<_>>())
+}
+
+/// For images and outputs with their channels last.
+fn geometry(window: Window, images: &Array, outputs: &Array) -> Result<Geometry> {
+    let last = images.sizes().len() - 1;
+    window.geometry(&images.sizes()[..last], &outputs.sizes()[..last])
+}
+
+fn fill_outputs(
+    x: &Array,
+    (weights, groups): (&Tensor, usize),
+    bias: Option<&Tensor>,
+    window: Window,
+    output: &mut Output,
+    dtype: DType,
+) -> Result<()> {
+    let bias = bias.map_or_else(|| zeros(dtype, [weights.dim(0)?]), |bias| Ok(bias.clone()))?;
+    let (geometry, weights) = (geometry(window, x, output)?, (weights.array()?, groups));
+    with_float!(dtype, T => loops::convolve::<T>(&geometry, x, weights, &bias.values()?, output))
 }
 
 fn float_result(x: &Tensor, y: &Tensor) -> DType {
@@ -57,11 +77,9 @@ pub fn convolve(
     );
     bias.map_or(Ok(()), |bias| bias.expect_dims("a bias", &dims[1..2]))?;
     kernel(Spec { dtype, dims }, |output| {
-        let plan = plan(x.sizes()?, output.sizes(), window, groups)?;
-        with_float!(dtype, T => {
-            let bias = bias.map(Tensor::values::<T>).transpose()?;
-            plan.forward(&x.values()?, weights.array()?, bias.as_deref(), &mut output.values_mut()?)
-        })
+        let output = &mut with_channels_last(output).into_output();
+        let x = with_channels_last(x.array()?);
+        fill_outputs(&x, (weights, groups), bias, window, output, dtype)
     })
 }
 
@@ -80,8 +98,13 @@ pub fn convolve_back(
     )?;
     let dtype = float_result(outputs, weights);
     kernel(Spec::new(dtype, like.dims()), |images| {
-        let plan = plan(images.sizes(), outputs.sizes()?, window, groups)?;
-        with_float!(dtype, T => plan.backward::<T>(&outputs.values()?, weights.array()?, &mut images.values_mut()?))
+        let images = &mut with_channels_last(images).into_output();
+        let (outputs, weights) = (
+            with_channels_last(outputs.array()?),
+            (weights.array()?, groups),
+        );
+        let geometry = geometry(window, images, &outputs)?;
+        with_float!(dtype, T => loops::image_gradient::<T>(&geometry, &outputs, weights, images))
     })
 }
 
@@ -95,12 +118,16 @@ fn weight_gradient(x: &Tensor, outputs: &Tensor, window: Window, groups: usize) 
     outputs.expect_dims("a gradient", &output_dims(x.dims(), &dims, window, groups)?)?;
     let dtype = float_result(x, outputs);
     kernel(Spec { dtype, dims }, |weights| {
-        let plan = plan(x.sizes()?, outputs.sizes()?, window, groups)?;
-        with_float!(dtype, T => plan.weight_gradient::<T>(&x.values()?, &outputs.values()?, weights))
+        let (x, outputs) = (
+            with_channels_last(x.array()?),
+            with_channels_last(outputs.array()?),
+        );
+        let geometry = geometry(window, &x, &outputs)?;
+        with_float!(dtype, T => loops::weight_gradient::<T>(&geometry, &x, &outputs, groups, weights))
     })
 }
 
-/// `convolve` for images that keep their channels last, with one group or one for each channel.
+/// `convolve` for images that keep their channels last.
 #[op(
     internal,
     grad = [
@@ -118,19 +145,10 @@ pub fn convolve_last(
 ) -> Result<Tensor> {
     let mut dims = output_dims(x.moved(-1, 1)?.dims(), weights.dims(), window, groups)?;
     bias.map_or(Ok(()), |bias| bias.expect_dims("a bias", &dims[1..2]))?;
-    let is_supported = groups == 1 || (dims[1].agrees(groups) && weights.dim(1)?.agrees(1));
-    ensure!(
-        is_supported,
-        "wanted one group or one for each channel, got {groups}"
-    );
     dims[1..].rotate_left(1);
     let dtype = float_result(x, weights);
     kernel(Spec { dtype, dims }, |output| {
-        let bias = bias.map_or_else(|| zeros(dtype, [weights.dim(0)?]), |bias| Ok(bias.clone()))?;
-        with_float!(dtype, T => {
-            let filters = Filters::<T>::new(weights.array()?, groups > 1)?;
-            apply_filters(&filters, x.array()?, window, Finish::adding(&bias.values()?), output)
-        })
+        fill_outputs(x.array()?, (weights, groups), bias, window, output, dtype)
     })
 }
 
@@ -142,10 +160,5 @@ pub fn apply_filters<T: Real>(
     finish: Finish<T>,
     output: &mut Output,
 ) -> Result<()> {
-    let without_channels = |sizes: &[usize]| sizes[..sizes.len() - 1].to_vec();
-    let geometry = window.geometry(
-        &without_channels(x.sizes()),
-        &without_channels(output.sizes()),
-    )?;
-    filters.convolve(&geometry, &x.values()?, finish, &mut output.values_mut()?)
+    filters.convolve(&geometry(window, x, output)?, x, finish, output)
 }

@@ -1,0 +1,198 @@
+//! Convolution with too few filters in a group to fill a vector: a sum of shifted planes.
+//!
+//! Outputs are computed in the shape of a staged plane, so that they make one run. Those in its
+//! margins are dropped.
+
+use super::staging::{self, Order, SLACK, Stage, Staging};
+use crate::array::{Array, Output};
+use crate::gemm::Real;
+use crate::reduce::Fold;
+use crate::window::Slide;
+use crate::{simd, threads};
+use jarosite_base::number::Fma;
+use jarosite_base::{Element, Result};
+use std::iter::zip;
+
+/// Groups are staged together up to about so many elements.
+const STAGED: usize = 16 << 10;
+
+/// A few groups of one image.
+struct Planes {
+    staging: Staging,
+    outputs: [usize; 3],
+    /// Those that are staged together, and the channels and filters of each.
+    groups: usize,
+    channels: usize,
+    filters: usize,
+    /// The run of one filter's outputs, in whole blocks.
+    span: usize,
+}
+
+/// How many groups go together. It divides their number.
+pub fn groups_together(slides: [Slide; 3], groups: usize, channels: usize) -> usize {
+    let size = slides.iter().fold(channels, |size, s| size * s.input);
+    let most = (STAGED / size.max(1)).clamp(1, groups);
+    let fits = (1..=most).rev().find(|count| groups.is_multiple_of(*count));
+    fits.unwrap_or(1)
+}
+
+impl Planes {
+    fn new(slides: [Slide; 3], [groups, channels, filters]: [usize; 3]) -> Result<Self> {
+        let staging = Staging::new(slides, groups * channels, Order::Planes)?;
+        let outputs = slides.map(|slide| slide.output);
+        Ok(Self {
+            span: (outputs[0] * staging.position_steps[0]).next_multiple_of(SLACK),
+            staging,
+            outputs,
+            groups,
+            channels,
+            filters,
+        })
+    }
+
+    /// The runs of all filters, and the outputs among them as [1, three axes, filters].
+    fn runs<T: Real>(&self) -> Result<(Output, Array)> {
+        let ([_, high, wide], count) = (self.staging.lens(), self.groups * self.filters);
+        let runs = Output::zeros(T::DTYPE, &[count, self.span])?;
+        let outputs = runs
+            .sliced(1, 0, self.outputs[0] * high * wide, 1)?
+            .reshaped(&[1, count, self.outputs[0], high, wide])?
+            .sliced(3, 0, self.outputs[1], 1)?
+            .sliced(4, 0, self.outputs[2], 1)?;
+        Ok((runs, outputs.permuted(&[0, 2, 3, 4, 1])))
+    }
+
+    /// What a filter sees, from the start of its run.
+    fn seen<'a, T>(&self, staged: &'a [T], filter: usize) -> &'a [T] {
+        &staged[filter / self.filters * self.channels * self.staging.channel_step..]
+    }
+
+    /// The blocks of a run that hold outputs.
+    fn used(&self) -> usize {
+        let steps = zip(self.outputs, self.staging.position_steps);
+        (steps.map(|(size, step)| (size - 1) * step).sum::<usize>() + 1).div_ceil(SLACK)
+    }
+}
+
+/// The weights are filters by channels and taps.
+pub fn convolve<T: Real>(
+    (weights, groups): (&[T], usize),
+    slides: [Slide; 3],
+    images: &Array,
+    bias: &[T],
+    outputs: &mut Output,
+) -> Result<()> {
+    let (channels, filters) = (images.sizes()[4] / groups, bias.len() / groups);
+    let together = groups_together(slides, groups, channels);
+    let planes = Planes::new(slides, [together, channels, filters])?;
+    let (taps, outputs) = (planes.staging.taps(channels)?, &**outputs);
+    let (per_image, blocks, used) = (groups / together, planes.span / SLACK, planes.used());
+    let block_work = SLACK * (taps.len() / 8 + 2);
+    let work = block_work.saturating_mul(together * filters * used);
+    staging::share_out(images.sizes()[0] * per_image, work, |units| {
+        let (mut stage, (mut runs, results)) = (Stage::new(&planes.staging), planes.runs::<T>()?);
+        for unit in units {
+            let first = unit % per_image * together;
+            let part = |all: &Array, each: usize| {
+                all.sliced(0, unit / per_image, 1, 1)?
+                    .sliced(4, first * each, together * each, 1)
+            };
+            let staged = stage.load::<T>(&part(images, channels)?)?;
+            threads::blocks(runs.slice_mut(), SLACK, block_work, |start, sums| {
+                simd::run_fused(
+                    #[inline(always)]
+                    |fma| {
+                        let (mut filter, mut block) = (start / blocks, start % blocks);
+                        let mut seen = planes.seen(staged, filter);
+                        for sums in sums.chunks_exact_mut(SLACK) {
+                            if block == blocks {
+                                (filter, block) = (filter + 1, 0);
+                                seen = planes.seen(staged, filter);
+                            }
+                            if block < used {
+                                let own = first * filters + filter;
+                                let terms = (&weights[own * taps.len()..], &taps[..]);
+                                sum_block(fma, terms, &seen[block * SLACK..], bias[own], sums);
+                            }
+                            block += 1;
+                        }
+                    },
+                );
+                Ok(())
+            })?;
+            part(outputs, filters)?.into_output().assign(&results)?;
+        }
+        Ok(())
+    })
+}
+
+#[inline(always)]
+fn sum_block<T: Real>(fma: Fma, terms: (&[T], &[u64]), seen: &[T], bias: T, sums: &mut [T]) {
+    #[inline(always)]
+    fn in_registers<T: Real, const N: usize>(
+        fma: Fma,
+        (weights, taps): (&[T], &[u64]),
+        seen: &[T],
+        bias: T,
+    ) -> [T; N] {
+        let mut sums = [bias; N];
+        for (&weight, &tap) in zip(weights, taps) {
+            let seen: &[T; N] = seen[tap as usize..].first_chunk().expect("there is slack");
+            for lane in 0..N {
+                sums[lane] = fma.apply(weight, seen[lane], sums[lane]);
+            }
+        }
+        sums
+    }
+    if size_of::<T>() == 4 {
+        return sums.copy_from_slice(&in_registers::<T, SLACK>(fma, terms, seen, bias));
+    }
+    for (half, sums) in sums.chunks_exact_mut(SLACK / 2).enumerate() {
+        let seen = &seen[half * SLACK / 2..];
+        sums.copy_from_slice(&in_registers::<T, { SLACK / 2 }>(fma, terms, seen, bias));
+    }
+}
+
+/// Adds the gradient of a few groups' weights to `sums`, as groups by channels and taps by filters.
+pub fn add_weight_gradient<T: Real>(
+    (slides, groups): ([Slide; 3], usize),
+    images: &Array,
+    gradients: &Array,
+    sums: &mut [T],
+) -> Result<()> {
+    let (channels, filters) = (images.sizes()[4] / groups, gradients.sizes()[4] / groups);
+    let planes = Planes::new(slides, [groups, channels, filters])?;
+    let (taps, len) = (planes.staging.taps(channels)?, planes.used() * SLACK);
+    let (mut stage, (runs, within)) = (Stage::new(&planes.staging), planes.runs::<T>()?);
+    for image in 0..images.sizes()[0] {
+        let staged = stage.load::<T>(&images.sliced(0, image, 1, 1)?)?;
+        let own = gradients.sliced(0, image, 1, 1)?;
+        within.clone().into_output().assign(&own)?;
+        let runs: &[T] = runs.as_slice().expect("they were made so");
+        simd::run_fused(
+            #[inline(always)]
+            |fma| {
+                for (filter, run) in runs.chunks(planes.span).enumerate() {
+                    let seen = planes.seen(staged, filter);
+                    let first = filter / filters * taps.len() * filters + filter % filters;
+                    for (sum, &tap) in zip(sums[first..].iter_mut().step_by(filters), &*taps) {
+                        *sum += dot(fma, &run[..len], &seen[tap as usize..][..len]);
+                    }
+                }
+            },
+        );
+    }
+    Ok(())
+}
+
+#[inline(always)]
+fn dot<T: Real>(fma: Fma, x: &[T], y: &[T]) -> T {
+    const LANES: usize = SLACK / 2;
+    let mut sums = [T::ZERO; LANES];
+    for (x, y) in zip(x.as_chunks::<LANES>().0, y.as_chunks::<LANES>().0) {
+        for lane in 0..LANES {
+            sums[lane] = fma.apply(x[lane], y[lane], sums[lane]);
+        }
+    }
+    Fold::Sum.slice(&sums).cast()
+}
