@@ -4,6 +4,7 @@
 mod attention;
 mod convolution;
 mod draws;
+mod extremes;
 mod functions;
 mod products;
 mod reductions;

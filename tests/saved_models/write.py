@@ -171,7 +171,7 @@ def unsupported():
 
 
 def first_generation():
-    """Saver's names in two shards, a partitioned variable, a table and a loop of Switch and Merge."""
+    """Saver's names in two shards, a partitioned variable, a table, and a Switch and Merge loop."""
     v1.disable_control_flow_v2()
     with (
         tf.Graph().as_default(),

@@ -4,7 +4,7 @@ use super::attribute::{Type, shape_to_wire};
 use super::wire;
 use jarosite_base::layout::Layout;
 use jarosite_base::memory::Reservation;
-use jarosite_base::{Bool, DType, Dim, Element, Result, ensure, text, with_bits};
+use jarosite_base::{Bool, DType, Dim, Element, Result, ensure, invalid, text, with_bits};
 use jarosite_kernels::{Array, Output};
 use jarosite_ops::{Spec, Tensor};
 use prost::bytes::Bytes;
@@ -117,13 +117,20 @@ impl Constant {
             "wanted a tensor of at most 2 GiB, got shape {sizes:?} of {dtype}"
         );
         if dtype == DType::Utf8 {
-            ensure!(
-                given == 0,
-                "wanted strings as a list, got {given} packed bytes"
-            );
-            let total_len = tensor.texts.iter().map(Vec::len).sum();
-            let room = room_for_strings(tensor.texts.len(), total_len)?;
-            return Self::of_strings(sizes, tensor.texts, room);
+            let (room, texts) = if given > 0 {
+                let count = bytes / dtype.width();
+                (
+                    room_for_strings(count.min(given), given)?,
+                    unpacked(&tensor.content, count)?,
+                )
+            } else {
+                let total_len = tensor.texts.iter().map(Vec::len).sum();
+                (
+                    room_for_strings(tensor.texts.len(), total_len)?,
+                    tensor.texts,
+                )
+            };
+            return Self::of_strings(sizes, texts, room);
         }
         let values = if given > 0 {
             ensure!(
@@ -172,6 +179,24 @@ impl Constant {
         }
         Ok(tensor)
     }
+}
+
+/// Reads strings as TensorFlow's C interface packs them: all the lengths, and then all the bytes.
+fn unpacked(content: &[u8], count: usize) -> Result<Vec<Vec<u8>>> {
+    let damaged = || {
+        invalid!(
+            "wanted {count} packed strings, got {} other bytes",
+            content.len()
+        )
+    };
+    let length = |lengths: &mut &[u8]| prost::decode_length_delimiter(lengths).ok();
+    let (mut lengths, mut bytes) = (content, content);
+    (0..count)
+        .try_for_each(|_| length(&mut bytes).map(drop))
+        .ok_or_else(damaged)?;
+    let strings = (0..count).map(|_| Some(bytes.split_off(..length(&mut lengths)?)?.to_vec()));
+    let strings: Option<Vec<_>> = strings.collect();
+    strings.filter(|_| bytes.is_empty()).ok_or_else(damaged)
 }
 
 /// The last value fills the rest of the shape; without any, zero does. One value takes no memory.

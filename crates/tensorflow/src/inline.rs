@@ -53,7 +53,8 @@ struct Inliner<'a> {
 }
 
 /// Returns the nodes of a graph, none of which calls a function, and the room that they take.
-pub fn inlined(graph: wire::Graph) -> Result<(Vec<Node>, Reservation)> {
+pub fn inlined(mut graph: wire::Graph) -> Result<(Vec<Node>, Reservation)> {
+    graph.upgrade_placeholders();
     let library = graph.library.unwrap_or_default();
     let functions = library.functions.iter();
     let mut inliner = Inliner {

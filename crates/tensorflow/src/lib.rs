@@ -27,7 +27,7 @@ mod translate;
 mod wire;
 
 pub use attribute::{Attribute, Item, Type};
-pub use catalog::op_names;
+pub use catalog::{op_names, setting_names};
 pub use constant::Constant;
 pub use draft::Draft;
 pub use model::GraphModel;

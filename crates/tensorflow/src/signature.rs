@@ -181,6 +181,16 @@ impl Signature {
         }
     }
 
+    /// The attributes that are not types.
+    pub fn value_names(&self) -> impl Iterator<Item = &'static str> {
+        let kinds = ["int", "float", "bool", "string", "shape", "tensor", "func"];
+        let values = self
+            .settings
+            .iter()
+            .filter(move |own| kinds.contains(&own.kind));
+        values.map(|own| own.name)
+    }
+
     fn is_list(&self, argument: &Argument) -> bool {
         argument.count.is_some()
             || self

@@ -17,6 +17,21 @@ pub struct Graph {
     pub versions: Option<Versions>,
 }
 
+impl Graph {
+    /// Before version 22, and so without a version, a placeholder's empty shape meant any shape.
+    pub fn upgrade_placeholders(&mut self) {
+        if self.versions.as_ref().is_some_and(|own| own.producer >= 22) {
+            return;
+        }
+        for node in self.nodes.iter_mut().filter(|own| own.op == "Placeholder") {
+            let shape = node.attributes.get_mut("shape");
+            if let Some(Value::Shape(shape)) = shape.and_then(|own| own.value.as_mut()) {
+                shape.is_unranked |= shape.axes.is_empty();
+            }
+        }
+    }
+}
+
 #[derive(Clone, PartialEq, Message)]
 pub struct Library {
     #[prost(message, repeated, tag = "1")]

@@ -130,7 +130,8 @@ fn standardized(editor: &Editor, node: &Node) -> Option<Norm> {
         && editor.is_close(share, (lane as f64).powf(-0.5), x);
     is_deviation.then_some(Norm {
         is_guarded: true,
-        ..Norm::new(x, 0.0)
+        // It centres twice, where the kernel needs to only once.
+        ..Norm::new(against_mean(editor, x, "subtract").unwrap_or(x), 0.0)
     })
 }
 

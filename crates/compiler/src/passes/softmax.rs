@@ -22,8 +22,9 @@ fn scores(editor: &Editor, node: &Node) -> Option<(ValueId, usize)> {
     let [shifted] = editor.inputs_of(powers, "exp")?;
     let [x, largest] = editor.inputs_of(shifted, "subtract")?;
     editor.float_type(x)?;
+    let is_largest = |name| editor.reduction(largest, name) == Some((x, axis));
     let is_softmax = summed == powers
         && editor.reads(powers) == 2
-        && editor.reduction(largest, "reduce_max")? == (x, axis);
+        && (is_largest("reduce_max") || is_largest("max_or_nan"));
     is_softmax.then_some((x, axis))
 }

@@ -5,7 +5,7 @@ use crate::call::{Call, engine, unsupported};
 use jarosite_base::layout::MAX_RANK;
 use jarosite_base::{DType, Dim, Dims, Error, Result, bail, dims, ensure, invalid};
 use jarosite_ops::catalog::linear::diagonal::diagonal_offsets;
-use jarosite_ops::catalog::random::stream::{normal_like, uniform_like};
+use jarosite_ops::catalog::random::stream::{normal_like, uniform_below};
 use jarosite_ops::catalog::shape::describe::{counted, listed};
 use jarosite_ops::catalog::shape::slice::{parts, ranged, split_v};
 use jarosite_ops::catalog::shape::{Setting, iota, joined, zeros};
@@ -90,7 +90,7 @@ fn making(ops: &mut Catalog) {
     ops.one("RandomNormal", "0 shape dtype seed scale mean", normal);
     ops.one("RandomNormalLike", "1 dtype seed scale mean", normal);
     ops.one("RandomUniform", "0 shape dtype seed low high", |x| {
-        uniform_like(&blank(x)?, x.float("low", 0.0)?, x.float("high", 1.0)?)
+        uniform_below(&blank(x)?, x.float("low", 0.0)?, x.float("high", 1.0)?)
     });
     ops.many("Dropout", "1-3 ratio seed", |x| {
         let is_training = x

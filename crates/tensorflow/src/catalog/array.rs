@@ -5,9 +5,10 @@ use jarosite_base::layout::MAX_RANK;
 use jarosite_base::memory::list_of;
 use jarosite_base::{DType, Dim, Error, Result, bail, ensure};
 use jarosite_compiler::actions::check_fit;
-use jarosite_ops::catalog::random::stream::{normal_like, uniform_like};
+use jarosite_ops::catalog::random::stream::{normal_like, uniform_below};
 use jarosite_ops::catalog::reduce::Over;
 use jarosite_ops::catalog::shape::describe::{counted, listed};
+use jarosite_ops::catalog::shape::fill::hot_places;
 use jarosite_ops::catalog::shape::pad::pad;
 use jarosite_ops::catalog::shape::reshape::reshape;
 use jarosite_ops::catalog::shape::slice::merged_front;
@@ -38,6 +39,25 @@ fn blank(x: Call) -> Result<Tensor> {
     zeros(x.dtype("dtype")?, x[0].as_dims()?)
 }
 
+/// Floats are counted in their own type, so rounding can add a value that ND4J's `range` leaves out.
+fn range(x: Call) -> Result<Tensor> {
+    let step: f64 = x[2].item("the step")?;
+    ensure!(step != 0.0, "wanted a step other than 0");
+    if x[0].dtype().is_integer() {
+        return x.apply("range", x.inputs);
+    }
+    let (start, limit): (f64, f64) = (x[0].item("the start")?, x[1].item("the limit")?);
+    let steps = match x[0].dtype() {
+        DType::F64 => (limit - start) / step,
+        _ => ((limit as f32 - start as f32) / step as f32).into(),
+    };
+    ensure!(
+        steps >= 0.0 && steps.is_finite(),
+        "wanted a step that leads from {start} to {limit}, got {step}"
+    );
+    iota(Dim::checked(steps.ceil() as i64)?, DType::F64)?.axpy(start, step)
+}
+
 fn making(ops: &mut Catalog) {
     ops.one(
         "Const",
@@ -56,17 +76,27 @@ fn making(ops: &mut Catalog) {
             x[1].broadcast(&x[0].as_dims()?)
         },
     );
-    ops.forward(
+    ops.one(
+        "Range",
         "start: Tidx, limit: Tidx, delta: Tidx -> output: Tidx; Tidx: number = int32",
-        "Range=range",
+        range,
     );
-    ops.forward(
+    ops.one(
+        "LinSpace",
         "start: T, stop: T, num: Tidx -> output: T; T: real, Tidx: index = int32",
-        "LinSpace=lin_space",
+        |x| {
+            let count: i64 = x[2].item("the count")?;
+            ensure!(count > 0, "wanted a count above 0, got {count}");
+            x.apply("lin_space", x.inputs)
+        },
     );
-    ops.forward(
+    ops.one(
+        "OneHot",
         "indices: TI, depth: int32, on_value: T, off_value: T -> output: T; axis: int = -1, T: any, TI: integer = int64",
-        "OneHot=onehot i=axis d=T",
+        |x| {
+            let hits = hot_places(&x[0], x.int("axis"), Dim::checked(x[1].item("the depth")?)?)?;
+            hits.select(x[2].reshaped(&[]), x[3].reshaped(&[]))
+        },
     );
     ops.one(
         "Empty",
@@ -95,7 +125,7 @@ fn making(ops: &mut Catalog) {
     });
     let random = "shape: T -> output: dtype; seed: int = 0, seed2: int = 0, dtype: real, T: index";
     ops.one("RandomUniform", random, |x| {
-        uniform_like(&blank(x)?, 0.0, 1.0)
+        uniform_below(&blank(x)?, 0.0, 1.0)
     });
     ops.one("RandomStandardNormal", random, |x| normal_like(&blank(x)?));
     ops.one("TruncatedNormal", random, |x| {
@@ -318,7 +348,7 @@ pub fn shaped(x: Call, result: Tensor) -> Result<Tensor> {
     check_fit(result.dims(), x.shape("shape").as_deref()).map(|()| result)
 }
 
-/// A target counts if its score is finite and fewer than k beat it, so ties are all in.
+/// A target counts if all scores of its row are finite and fewer than k beat it, so ties are all in.
 fn in_top_k(x: Call) -> Result<Tensor> {
     let (scores, targets) = (&x[0], &x[1]);
     let [rows, classes] = scores.dims_of("predictions")?;
@@ -332,7 +362,7 @@ fn in_top_k(x: Call) -> Result<Tensor> {
         .sum(each_row)?;
     let counts = is_target
         .any(each_row)?
-        .select(x.apply("is_finite", &[own])?, 0.0)?;
+        .select(scores.is_finite()?.all(each_row), 0.0)?;
     counts.select(better.lt(&x[2])?, 0.0)
 }
 
@@ -367,7 +397,7 @@ fn indexing(ops: &mut Catalog) {
     );
     ops.many(
         "TopKV2",
-        "input: T, k: int32 -> values: T, indices: int32; sorted: bool = true, T: number, +Tk: index = int32, +index_type: index = int32",
+        "input: T, k: Tk -> values: T, indices: index_type; sorted: bool = true, T: number, +Tk: index = int32, +index_type: index = int32",
         |x| match x[1].item::<i64>("k")? {
             0 => Ok(vec![x[0].narrowed(-1, 0, 0)?; 2]),
             _ => x.forward("top_k"),

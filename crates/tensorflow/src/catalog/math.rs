@@ -18,14 +18,18 @@ pub fn declare(ops: &mut Catalog) {
 }
 
 fn elementwise(ops: &mut Catalog) {
-    ops.forward("x: T -> y: T; T: number", "Abs=abs | Neg=neg | Sign=sign | Square=square | Round=rint | Reciprocal=reciprocal | Inv=reciprocal");
+    ops.forward("x: T -> y: T; T: number", "Abs=abs | Neg=neg | Sign=sign_or_nan | Square=square | Round=rint | Reciprocal=reciprocal | Inv=reciprocal");
     ops.forward(
         "x: T -> y: T; T: real",
         "Exp=exp | Expm1=exp_m1 | Log=ln | Log1p=Log1p | Sqrt=sqrt | Rsqrt=rsqrt | Floor=Floor \
          | Ceil=ceil | Rint=rint | Sin=sin | Cos=cos | Tan=tan | Asin=asin | Acos=acos | Atan=atan \
          | Sinh=sinh | Cosh=cosh | Tanh=tanh | Asinh=asinh | Acosh=acosh | Atanh=atanh | Erf=erf \
-         | Erfc=erfc | Sigmoid=sigmoid | Lgamma=lgamma | Digamma=digamma",
+         | Erfc=erfc | Sigmoid=sigmoid | Lgamma=lgamma",
     );
+    ops.one("Digamma", "x: T -> y: T; T: real", |x| {
+        let is_pole = x[0].le(0.0)?.and(x[0].floor()?.eq(&x[0]), 0.0)?;
+        is_pole.select(f64::NAN, x.apply("digamma", x.inputs))
+    });
     ops.forward(
         "x: T -> y: bool; T: real",
         "IsNan=is_nan | IsInf=is_infinite | IsFinite=is_finite",
@@ -86,23 +90,27 @@ fn elementwise(ops: &mut Catalog) {
     ops.one("SigmoidGrad", real, |x| x[0].times_one_minus()?.mul(&x[1]));
     ops.forward(
         "x: T, y: T -> z: T; T: integer",
-        "BitwiseAnd=bitwise_and | BitwiseOr=bitwise_or | BitwiseXor=bitwise_xor | LeftShift=shift_bits | RightShift=rshift_bits",
+        "BitwiseAnd=bitwise_and | BitwiseOr=bitwise_or | BitwiseXor=bitwise_xor",
     );
+    let shift = "x: T, y: T -> z: T; T: integer";
+    ops.one("LeftShift", shift, |x| x[0].shift_bits(shift_count(x)));
+    ops.one("RightShift", shift, |x| x[0].rshift_bits(shift_count(x)));
     ops.forward(
         "x: T, y: T -> z: bool; T: number",
         "Less=less | LessEqual=less_equal | Greater=greater | GreaterEqual=greater_equal",
     );
-    ops.forward(
-        "x: T, y: T -> z: bool; T: any, incompatible_shape_error: bool = true",
-        "Equal=equals | NotEqual=not_equals",
-    );
+    let equality = "x: T, y: T -> z: bool; T: any, incompatible_shape_error: bool = true";
+    ops.one("Equal", equality, |x| compared(x, "equals", false));
+    ops.one("NotEqual", equality, |x| compared(x, "not_equals", true));
     ops.forward(
         "x: bool, y: bool -> z: bool",
         "LogicalAnd=boolean_and | LogicalOr=boolean_or",
     );
-    ops.forward(
+    ops.one(
+        "ClipByValue",
         "t: T, clip_value_min: T, clip_value_max: T -> output: T; T: number",
-        "ClipByValue=clamp",
+        // Where the bounds cross, the lower one wins.
+        |x| x[0].clamp(&x[1], x[2].at_least(&x[1])),
     );
     let choice = "condition: bool, t: T, e: T -> output: T; T: any";
     ops.forward(choice, "Select=select");
@@ -113,8 +121,53 @@ fn elementwise(ops: &mut Catalog) {
     ops.one(
         "Cast",
         "x: SrcT -> y: DstT; SrcT: any, DstT: any, Truncate: bool = false",
-        |x| x[0].to(x.dtype("DstT")?),
+        |x| {
+            let dtype = x.dtype("DstT")?;
+            if x.flag("Truncate") {
+                truncated(&x[0], dtype)?.to(dtype)
+            } else {
+                x[0].to(dtype)
+            }
+        },
     );
+}
+
+/// TensorFlow brings a count within the type's width.
+fn shift_count(x: Call) -> Result<Tensor> {
+    x[1].clamp(0.0, (8 * x[1].dtype().width() - 1) as f64)
+}
+
+/// Shapes that do not broadcast can be asked to give one answer, and no error.
+fn compared(x: Call, mapping: &str, if_incompatible: bool) -> Result<Tensor> {
+    if !x.flag("incompatible_shape_error") {
+        let [left, right] = [x[0].sizes()?, x[1].sizes()?].map(Dim::list);
+        if Dim::broadcast(left, right).is_err() {
+            return Tensor::scalar(DType::Bool, i64::from(if_incompatible));
+        }
+    }
+    x.apply(mapping, x.inputs)
+}
+
+/// Clears the bits of a float's fraction that a narrower float lacks, so that it is not rounded up.
+fn truncated(x: &Tensor, target: DType) -> Result<Tensor> {
+    let fraction = |dtype| match dtype {
+        DType::F64 => 52,
+        DType::F32 => 23,
+        DType::F16 => 10,
+        _ => 7,
+    };
+    let source = x.dtype();
+    // TensorFlow rounds doubles to bfloat16 whatever it is asked.
+    let narrows = source.is_float() && target.is_float() && target.width() < source.width();
+    if !narrows || (source, target) == (DType::F64, DType::BF16) {
+        return Ok(x.clone());
+    }
+    let mask = Tensor::scalar(
+        source.bits(),
+        u64::MAX << (fraction(source) - fraction(target)),
+    )?;
+    let cleared = x.reinterpreted(source.bits())?.bitwise_and(mask)?;
+    x.is_nan()?.select(x, cleared.reinterpreted(source))
 }
 
 /// TensorFlow refuses to divide integers by zero, where the engine gives 0.
@@ -149,7 +202,14 @@ fn reduced(x: Call, reduce: fn(&Tensor, Over) -> Result<Tensor>) -> Result<Tenso
 
 /// The greatest of no integers is the least that their type holds, and the other way round.
 fn extreme(x: Call, is_max: bool) -> Result<Tensor> {
-    let result = reduced(x, if is_max { Tensor::max } else { Tensor::min })?;
+    let result = reduced(
+        x,
+        if is_max {
+            Tensor::max_or_nan
+        } else {
+            Tensor::min_or_nan
+        },
+    )?;
     let dtype = x[0].dtype();
     if !dtype.is_integer() || x[0].count().known() != Some(0) {
         return Ok(result);
@@ -189,7 +249,9 @@ fn reductions(ops: &mut Catalog) {
             if x.dtype().is_float() {
                 x.mean(over)
             } else {
-                x.sum(over)?.div(over.count(x)?.get()? as f64)
+                // Summed in 64 bits, which narrower integers cannot overflow.
+                let wide = x.to(x.dtype().computed())?;
+                wide.sum(over)?.div(over.count(x)?.get()? as f64)
             }
         })
     });

@@ -2,6 +2,7 @@
 //! one and [`Call::forward`] for the other.
 
 mod array;
+mod bands;
 mod image;
 mod index;
 mod math;
@@ -88,6 +89,7 @@ static CATALOG: Lazy<Catalog> = Lazy::new(|| {
     let mut catalog = Catalog::default();
     for declare in [
         array::declare,
+        bands::declare,
         math::declare,
         network::declare,
         image::declare,
@@ -115,6 +117,11 @@ pub fn find(op: &str) -> Option<&'static Definition> {
 /// The names of the ops that a graph can hold, in order.
 pub fn op_names() -> impl ExactSizeIterator<Item = &'static str> {
     CATALOG.0.keys().copied()
+}
+
+/// The attributes of every op that are not types.
+pub fn setting_names() -> impl Iterator<Item = &'static str> {
+    CATALOG.0.values().flat_map(|op| op.signature.value_names())
 }
 
 impl Definition {

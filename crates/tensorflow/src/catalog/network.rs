@@ -137,16 +137,21 @@ fn windowed(x: Call, mut images: Tensor, kernel: &[usize]) -> Result<(Tensor, Wi
     let padding = match &*x.text("padding") {
         "VALID" => Padding::Given,
         "SAME" => Padding::Same,
-        "EXPLICIT"
-            if x.attributes.contains_key("dilations")
-                && x.attributes.contains_key("explicit_paddings") =>
-        {
+        "EXPLICIT" if x.attributes.contains_key("explicit_paddings") => {
+            // The one pool that takes such padding is the maximum, and it must not see the padding.
+            let is_pool = x.attributes.contains_key("ksize");
+            let padding = match images.dtype() {
+                dtype if !is_pool || dtype.is_unsigned() => zeros(dtype, [])?,
+                dtype if dtype.is_float() => Tensor::scalar(dtype, f64::NEG_INFINITY)?,
+                dtype => Tensor::scalar(dtype, i64::MIN >> (64 - 8 * dtype.width()))?,
+            };
             for (axis, sides) in (1..).zip(along_plane(x, "explicit_paddings", 2)?.chunks(2)) {
-                images = images.padded(
-                    axis,
-                    [sides[0].into(), sides[1].into()],
-                    &zeros(images.dtype(), [])?,
-                )?;
+                let size = kernel[axis as usize - 1];
+                ensure!(
+                    !is_pool || sides.iter().all(|side| *side < size),
+                    "wanted less padding than the window's {size}, got {sides:?}"
+                );
+                images = images.padded(axis, [sides[0].into(), sides[1].into()], &padding)?;
             }
             Padding::Given
         }

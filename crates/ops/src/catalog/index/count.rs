@@ -17,28 +17,36 @@ pub fn tally(
     zeros(dtype, [count])?.put(indices, &weights, 0, Combine::Add)
 }
 
-/// The further inputs are weights, the least and most bins, or all three. Or else the integers
-/// give those two bounds, and a type. Values beyond the last bin are not counted.
+/// The further inputs are weights; the least and most bins; those three; or, as in TensorFlow, the
+/// number of bins and weights. Or else the integers give the two bounds, and a type. Empty weights
+/// stand for none, and an empty most for the least. Values beyond the last bin are not counted.
 #[op]
 fn bincount(values: &Tensor, inputs: &[Tensor], ints: &[i64]) -> Result<Tensor> {
-    let bound = |input: &Tensor| Ok(input.values::<i64>()?.first().copied());
-    let (weights, least, most): (_, _, Result<_>) = match inputs {
-        [] | [_] => (
-            inputs.first(),
-            ints.first().copied(),
-            Ok(ints.get(1).copied()),
+    let are_weights = |size: &Tensor, last: &Tensor| {
+        last.count() != 1 || last.dtype().is_float() || last.rank() > size.rank()
+    };
+    let (weights, bounds) = match inputs {
+        [] | [_] => (inputs.first(), None),
+        [size, weights] if are_weights(size, weights) => (
+            Some(weights).filter(|own| own.count() != 0),
+            Some([size, size]),
         ),
-        [least, most] => (None, bound(least)?, bound(most)),
-        [weights, least, most] => (Some(weights), bound(least)?, bound(most)),
+        [least, most] => (None, Some([least, most])),
+        [weights, least, most] if most.count() == 0 => (Some(weights), Some([least, least])),
+        [weights, least, most] => (Some(weights), Some([least, most])),
         _ => bail!("wanted at most 4 inputs, got {}", inputs.len() + 1),
     };
-    let dtype = match (inputs.first(), ints.get(2)) {
+    let [least, most] = match bounds {
+        Some([least, most]) => [Some(least.item("a bound")?), Some(most.item("a bound")?)],
+        None => [ints.first().copied(), ints.get(1).copied()],
+    };
+    let dtype = match (weights.or(inputs.first()), ints.get(2)) {
         (Some(input), _) => input.dtype(),
         (None, Some(&code)) => DType::from_code(code)?,
         (None, None) => DType::I32,
     };
     let count = (count_named(values)?.get()? as i64).max(least.unwrap_or(0));
-    let count = count.min(most?.unwrap_or(i64::MAX));
+    let count = count.min(most.unwrap_or(i64::MAX));
     let (bins, count) = (
         values.to(DType::I64)?.minimum(count as f64)?,
         Dim::checked(count)?,

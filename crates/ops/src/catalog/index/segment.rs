@@ -3,6 +3,7 @@
 use super::take::{Combine, count_named};
 use crate::catalog::prelude::*;
 use crate::catalog::shape::describe::largest;
+use crate::catalog::shape::slice::merged_front;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Reduction {
@@ -119,6 +120,16 @@ impl Segments {
     }
 }
 
+/// x with a slice along axis 0 for each id. Ids of any rank may have the shape that x starts with.
+fn slices(x: &Tensor, ids: &Tensor) -> Result<Tensor> {
+    let is_vector = ids.rank() == 1 || (ids.rank() > 1 && ids.count() == x.dim(0)?);
+    if is_vector {
+        return Ok(x.clone());
+    }
+    ids.expect_dims("segment ids", &x.dims()[..ids.rank().min(x.rank())])?;
+    merged_front(x, ids.rank())
+}
+
 /// Declares a reduction's ops for segments in any order, and those for sorted ones if it has them.
 ///
 /// As on stock, the second output of a `_bp` op is the segments' numbers.
@@ -126,19 +137,20 @@ macro_rules! segment_ops {
     ($reduction:ident: $unsorted:ident $unsorted_bp:ident $(, $sorted:ident $sorted_bp:literal)?) => {
         #[op]
         fn $unsorted(x: &Tensor, ids: &Tensor, count: Setting<i64>) -> Result<Tensor> {
-            Segments::unsorted(ids, Dim::checked(count.0)?)?.reduce(x, Reduction::$reduction)
+            Segments::unsorted(ids, Dim::checked(count.0)?)?.reduce(&slices(x, ids)?, Reduction::$reduction)
         }
 
         #[op($(twin = $sorted_bp)?)]
         fn $unsorted_bp(x: &Tensor, ids: &Tensor, gradient: &Tensor) -> Result<[Tensor; 2]> {
             let segments = Segments::unsorted(ids, gradient.dim(0)?)?;
-            Ok([segments.backward(x, gradient, Reduction::$reduction)?, ids.clone()])
+            let of_slices = segments.backward(&slices(x, ids)?, gradient, Reduction::$reduction)?;
+            Ok([of_slices.reshaped_like(x)?, ids.clone()])
         }
 
         $(
             #[op]
             fn $sorted(x: &Tensor, ids: &Tensor) -> Result<Tensor> {
-                Segments::sorted(ids)?.reduce(x, Reduction::$reduction)
+                Segments::sorted(ids)?.reduce(&slices(x, ids)?, Reduction::$reduction)
             }
         )?
     };

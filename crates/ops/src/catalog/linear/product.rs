@@ -86,17 +86,49 @@ impl Tensor {
     }
 }
 
-/// A vector counts as a row on the left and as a column on the right, and the result lacks that
-/// axis.
-#[op(alias = "mMul mmul gemm gemv dot")]
-pub fn matmul(
+/// `alpha` A B, plus `beta` times the addend as in ONNX's Gemm, or else times the caller's output.
+#[op(name = "matmul", alias = "mMul mmul gemm gemv dot")]
+fn matmul_and_add(
     a: &Tensor,
     b: &Tensor,
+    addend: Option<&Tensor>,
     #[default(Flag(false))] transpose_a: Flag,
     #[default(Flag(false))] transpose_b: Flag,
     #[default(Flag(false))] transpose_result: Flag,
     #[default(1.0)] alpha: f64,
-    #[default(0.0)] beta: f64,
+    beta: Option<f64>,
+) -> Result<Tensor> {
+    let times = |beta| {
+        matmul(
+            a,
+            b,
+            transpose_a,
+            transpose_b,
+            transpose_result,
+            alpha,
+            beta,
+        )
+    };
+    let Some(addend) = addend else {
+        return times(beta.unwrap_or(0.0));
+    };
+    let product = times(0.0)?;
+    match beta.unwrap_or(1.0) {
+        0.0 => Ok(product),
+        beta => addend.broadcast_like(&product)?.axpy(&product, beta),
+    }
+}
+
+/// A vector counts as a row on the left and as a column on the right, and the result lacks that
+/// axis.
+pub fn matmul(
+    a: &Tensor,
+    b: &Tensor,
+    transpose_a: Flag,
+    transpose_b: Flag,
+    transpose_result: Flag,
+    alpha: f64,
+    beta: f64,
 ) -> Result<Tensor> {
     if transpose_result.0 {
         return matmul(
@@ -185,8 +217,14 @@ fn matmul_bp(
 }
 
 /// Sums over pairs of axes. The integers are, for each operand, a count and then so many axes.
+///
+/// ND4J's switches to transpose are refused, since it does not send them on to the gradient.
 #[op(alias = "tensordot", bp)]
-fn tensormmul(a: &Tensor, b: &Tensor, ints: &[i64]) -> Result<Tensor> {
+fn tensormmul(a: &Tensor, b: &Tensor, ints: &[i64], transposes: &[bool]) -> Result<Tensor> {
+    ensure!(
+        !transposes.contains(&true),
+        "wanted operands that are transposed beforehand, got the switches {transposes:?}"
+    );
     let mut rest = ints;
     let mut list = || {
         let count = usize::try_from(*rest.split_off_first()?).ok()?;

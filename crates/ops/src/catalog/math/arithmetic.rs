@@ -259,6 +259,17 @@ pub(super) fn sign<T: Number>(x: T) -> T {
     one_if(x > T::ZERO).minus(one_if(x < T::ZERO))
 }
 
+/// TensorFlow's sign.
+#[row(internal, grad = [])]
+fn sign_or_nan<T: Number>(x: T) -> T {
+    if x.is_nan() { x } else { sign(x) }
+}
+
+#[row(internal)]
+fn nan_or_zero<T: Number>(x: T) -> T {
+    if x.is_nan() { x } else { T::ZERO }
+}
+
 #[row(internal, legacy = "TRANSFORM_SAME/3", grad = [g.neg()?])]
 fn neg<T: Number>(x: T) -> T {
     x.times(T::ZERO.minus(T::ONE))

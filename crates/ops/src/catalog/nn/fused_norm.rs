@@ -74,7 +74,14 @@ fn normalise<T: Float>(
     let origin = x[0];
     let mean = T::of(mean_of(x, |x| x - origin));
     let centred = |x: T| x - origin - mean;
-    let deviation = (mean_of(x, |x| centred(x) * centred(x)) + epsilon).sqrt();
+    let mut deviation = (mean_of(x, |x| centred(x) * centred(x)) + epsilon).sqrt();
+    if !(1e-15..f64::INFINITY).contains(&deviation) && x.iter().any(|x| *x != origin) {
+        // The squares may have left the type's range.
+        let length = x
+            .iter()
+            .fold(0.0, |length: f64, &x| length.hypot(centred(x).to_f64()));
+        deviation = (length / (x.len() as f64).sqrt()).hypot(epsilon.sqrt());
+    }
     let scale = match deviation == 0.0 && is_guarded {
         true => T::ZERO,
         false => T::of(1.0 / deviation),

@@ -178,7 +178,9 @@ fn standardize(x: &Tensor, axes: Axes) -> Result<Tensor> {
     }
     let over = Over::axes(&axes).keep();
     let x = x.to(x.dtype().or_float())?;
+    // The first mean is rounded, and what it leaves of equal values would be scaled up to 1.
     let centred = x.sub(x.mean(over))?;
+    let centred = centred.sub(centred.mean(over))?;
     let share = counted(over.count(&x)?)?.to(DType::F64)?.pow(-0.5)?;
     centred.divide_no_nan(centred.norm2(over)?.mul(share.to(x.dtype())))
 }

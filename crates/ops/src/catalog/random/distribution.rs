@@ -1,6 +1,6 @@
 //! ND4J's named distributions. Each takes the shape of its result as a vector.
 
-use super::stream::{fill, normal_like, uniform_like};
+use super::stream::{fill, normal_like, uniform_below, uniform_like};
 use crate::catalog::prelude::*;
 use crate::op::{current_stream, is_dry_run, switch_stream, with_stream};
 use jarosite_kernels::Stream;
@@ -111,7 +111,7 @@ fn randomuniform(
     let (dtype, low, high) = (DType::from_code(type_code)?, low.0, high.0);
     let like = zeros(dtype, shape.as_dims()?)?;
     if dtype.is_float() {
-        return seeded(seed, || uniform_like(&like, low, high))?.to(dtype);
+        return seeded(seed, || uniform_below(&like, low, high))?.to(dtype);
     }
     fine_uniform_like(&like, seed)?
         .axpy(low, high - low)?

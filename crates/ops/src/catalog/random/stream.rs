@@ -4,6 +4,7 @@
 
 use crate::catalog::prelude::*;
 use crate::op::next_stream;
+use half::{bf16, f16};
 use jarosite_kernels::Stream;
 
 /// Fills the shape of `like` with `draw(stream, index)`, and advances the stream.
@@ -35,17 +36,58 @@ pub(super) fn fill<T: Float>(
     })
 }
 
-/// Uniform floats: `f64` for that type and `f32` for every other.
+/// Uniform floats: `f64` for that type and `f32` for every other. Rounding can give `to` itself.
+#[op(random, internal, in_place, grad = [])]
+pub fn uniform_like(like: &Tensor, from: f64, to: f64) -> Result<Tensor> {
+    uniform_up_to(like, from, to, f64::INFINITY)
+}
+
+/// As [`uniform_like`], for draws that stay below `to` once they have the type of `like`.
 #[op(random, internal, legacy = "RANDOM/0", in_place, grad = [])]
-pub fn uniform_like(
+pub fn uniform_below(
     like: &Tensor,
     #[default(0.0)] from: f64,
     #[default(1.0)] to: f64,
 ) -> Result<Tensor> {
+    let last = last_below(like.dtype(), to);
+    uniform_up_to(
+        like,
+        from,
+        to,
+        if from <= last { last } else { f64::INFINITY },
+    )
+}
+
+fn uniform_up_to(like: &Tensor, from: f64, to: f64, last: f64) -> Result<Tensor> {
     with_float!(like.dtype(), T => {
-        let (from, to) = (T::of(from), T::of(to));
-        fill(like, #[inline(always)] move |stream, index| stream.between(index, from, to))
+        let (from, to, last) = (T::of(from), T::of(to), T::of(last));
+        fill(like, #[inline(always)] move |stream, index| stream.between(index, from, to).at_most(last))
     })
+}
+
+/// The largest float of a type that is below a bound.
+fn last_below(dtype: DType, bound: f64) -> f64 {
+    fn of<T: Element>(bound: f64, before: impl Fn(T) -> T) -> f64 {
+        let nearest = T::from_f64(bound);
+        if nearest.to_f64() < bound {
+            nearest
+        } else {
+            before(nearest)
+        }
+        .to_f64()
+    }
+    // Floats of 16 bits are a sign and a size.
+    let before = |bits: u16| match bits {
+        0 => 0x8001,
+        1..0x8000 => bits - 1,
+        _ => bits.saturating_add(1),
+    };
+    match dtype {
+        DType::F16 => of(bound, |x: f16| f16::from_bits(before(x.to_bits()))),
+        DType::BF16 => of(bound, |x: bf16| bf16::from_bits(before(x.to_bits()))),
+        DType::F64 => bound.next_down(),
+        _ => of(bound, f32::next_down),
+    }
 }
 
 /// Of each pair of normal values, one goes to the first half and one to the second.
@@ -123,7 +165,7 @@ fn bernoulli(like: &Tensor, chances: &[Tensor], #[default(0.5)] chance: f64) -> 
         .cloned()
         .map_or_else(|| parameter(like, &[], chance), Ok)?;
     shaped(chance, like)?
-        .ge(uniform_like(like, 0.0, 1.0))?
+        .gt(uniform_like(like, 0.0, 1.0))?
         .to(like.dtype())
 }
 

@@ -1,8 +1,8 @@
 //! Reductions of two tensors that broadcast.
 
 use super::all_pairs::AllPairs;
-use super::fold::Pass;
-use crate::catalog::math::arithmetic::{DISTANCE, MUL, SQUARED_DIFFERENCE};
+use super::fold::{Pass, root_of_squares};
+use crate::catalog::math::arithmetic::{DISTANCE, MUL};
 use crate::catalog::prelude::*;
 use jarosite_kernels::pairs::Distance;
 
@@ -41,7 +41,7 @@ fn manhattan_distance(x: &Tensor, y: &Tensor, over: Over) -> Result<Tensor> {
 fn euclidean_distance(x: &Tensor, y: &Tensor, over: Over) -> Result<Tensor> {
     match AllPairs::of(x, y, over)? {
         Some(pairs) => pairs.distances(Distance::Euclidean),
-        None => Pass::summing(&SQUARED_DIFFERENCE, &|total, _| total.sqrt()).run(x, Some(y), over),
+        None => root_of_squares(x, Some(y), over, |_| 1.0),
     }
 }
 
@@ -104,6 +104,10 @@ fn cosine_similarity(x: &Tensor, y: &Tensor, over: Over) -> Result<Tensor> {
     };
     if is_short(x) && is_short(y) && x.spec() == y.spec() && over.count(x)? == x.count() {
         return whole_cosine(x, y, over);
+    }
+    if x.dtype() == DType::F16 && y.dtype() == DType::F16 {
+        // The product of two lengths soon passes the largest half.
+        return cosine_similarity(&x.to(DType::F32)?, &y.to(DType::F32)?, over)?.to(DType::F16);
     }
     let both = Dim::broadcast(x.dims(), y.dims())?;
     // An operand is stretched only along the axes that are reduced.

@@ -1,7 +1,7 @@
 //! Largest and smallest values, and where they are. NaN is skipped, as in ND4J.
 
 use super::fold::Pass;
-use crate::catalog::math::arithmetic::ABS;
+use crate::catalog::math::arithmetic::{ABS, NAN_OR_ZERO};
 use crate::catalog::prelude::*;
 use jarosite_kernels::reduce::Fold;
 use jarosite_kernels::sort::position_of_extreme;
@@ -17,8 +17,30 @@ pub fn min(x: &Tensor, over: Over) -> Result<Tensor> {
     Pass::plain(Fold::Min).run(x, None, over)
 }
 
+/// TensorFlow's maximum, which is NaN if any element is.
+#[op(internal, method, grad = [over.restore(g, x)?.mul(extreme_mask(x, over, true))?])]
+pub fn max_or_nan(x: &Tensor, over: Over) -> Result<Tensor> {
+    spoiled_by_nan(x.max(over)?, x, over)
+}
+
+#[op(internal, method, grad = [over.restore(g, x)?.mul(extreme_mask(x, over, false))?])]
+pub fn min_or_nan(x: &Tensor, over: Over) -> Result<Tensor> {
+    spoiled_by_nan(x.min(over)?, x, over)
+}
+
+fn spoiled_by_nan(extremes: Tensor, x: &Tensor, over: Over) -> Result<Tensor> {
+    if !x.dtype().is_float() {
+        return Ok(extremes);
+    }
+    let nans = Pass {
+        row: Some(&NAN_OR_ZERO),
+        ..Pass::plain(Fold::Sum)
+    };
+    extremes.sub(nans.run(x, None, over))
+}
+
 #[op(internal, legacy = "REDUCE_SAME/5", grad = [size_gradient(g, x, over, true)?])]
-fn abs_max(x: &Tensor, over: Over) -> Result<Tensor> {
+pub(super) fn abs_max(x: &Tensor, over: Over) -> Result<Tensor> {
     Pass {
         row: Some(&ABS),
         ..Pass::plain(Fold::Max)

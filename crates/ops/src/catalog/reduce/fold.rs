@@ -1,11 +1,13 @@
 //! Sums, products, norms and moments.
 
+use super::extreme::abs_max;
 use crate::catalog::math::arithmetic::{ABS, SQUARE, SQUARED_DIFFERENCE};
 use crate::catalog::prelude::*;
 use crate::catalog::shape::views::{are_described, later};
 use crate::op::Op;
 use jarosite_kernels::Chunk;
 use jarosite_kernels::reduce::{Fold, Reduction};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// The parts of a reduction in one pass: a row on each element, a fold, and a last step on floats.
 #[derive(Clone, Copy)]
@@ -14,6 +16,8 @@ pub(super) struct Pass<'a> {
     pub fold: Fold,
     /// Takes a total and the number of elements in it. With it the result is a float.
     pub finish: Option<&'a (dyn Fn(f64, f64) -> f64 + Sync)>,
+    /// Whether the last step takes a root, so that a tiny total still matters.
+    pub is_root: bool,
 }
 
 impl<'a> Pass<'a> {
@@ -22,6 +26,7 @@ impl<'a> Pass<'a> {
             row: None,
             fold,
             finish: None,
+            is_root: false,
         }
     }
 
@@ -31,11 +36,24 @@ impl<'a> Pass<'a> {
             row: Some(row),
             fold: Fold::Sum,
             finish: Some(finish),
+            is_root: false,
         }
     }
 
     /// Reduces x, or x and a y that broadcasts against it.
     pub fn run(self, x: &Tensor, y: Option<&Tensor>, over: Over) -> Result<Tensor> {
+        self.run_noting(x, y, over, &AtomicBool::new(false))
+    }
+
+    /// A total of `f32`s that leaves their range is made again in `f64`. `is_lost` tells of one that
+    /// left that range too.
+    fn run_noting(
+        self,
+        x: &Tensor,
+        y: Option<&Tensor>,
+        over: Over,
+        is_lost: &AtomicBool,
+    ) -> Result<Tensor> {
         let dims = Dim::broadcast(x.dims(), y.map_or(&[], Tensor::dims))?;
         let given = y.map_or(x.dtype(), |y| x.dtype().promote(y.dtype()));
         ensure!(given != DType::Utf8, "wanted numbers, got {given}");
@@ -43,23 +61,34 @@ impl<'a> Pass<'a> {
             Some(_) if !given.is_float() => (DType::F32, DType::F64),
             _ => (given, given.computed()),
         };
-        kernel(
-            Spec {
-                dtype,
-                dims: over.reduce_dims(&dims)?,
-            },
-            |output| {
+        let spec = Spec {
+            dtype,
+            dims: over.reduce_dims(&dims)?,
+        };
+        kernel(spec, |output| {
+            let (sizes, kept) = (Dim::sizes(&dims)?, over.keep().reduce_dims(&dims)?);
+            let mut reduce = |computed: DType| {
                 let row = self.row.and_then(|op| op.row.as_ref());
                 let formula = row.map(|row| row.formula(computed)).transpose()?;
                 let formula = formula.map(|formula| move |chunk: &mut Chunk| formula(chunk, &[]));
-                let formula = formula.as_ref().map(|formula| formula as _);
+                let least = self.least_total(computed);
+                let finish = self.finish.map(|finish| {
+                    move |total: f64, count: f64| {
+                        // Equal operands are common, and their distance is rightly 0.
+                        let is_sound = (least..=f64::MAX).contains(&total.abs())
+                            || (total == 0.0 && (y.is_some() || count == 0.0));
+                        if !is_sound {
+                            is_lost.store(true, Relaxed);
+                        }
+                        finish(total, count)
+                    }
+                });
                 let reduction = Reduction {
                     fold: self.fold,
                     computed,
-                    formula,
-                    finish: self.finish,
+                    formula: formula.as_ref().map(|formula| formula as _),
+                    finish: finish.as_ref().map(|finish| finish as _),
                 };
-                let (sizes, kept) = (Dim::sizes(&dims)?, over.keep().reduce_dims(&dims)?);
                 match y {
                     None => reduction.run(&[x.array()?], Dim::sizes(&kept)?, output),
                     Some(y) => {
@@ -67,9 +96,52 @@ impl<'a> Pass<'a> {
                         reduction.run(&[&x, &y], Dim::sizes(&kept)?, output)
                     }
                 }
-            },
-        )
+            };
+            reduce(computed)?;
+            if computed == DType::F32 && is_lost.load(Relaxed) {
+                reduce(DType::F64)?;
+            }
+            is_lost.store(is_lost.load(Relaxed) && given == DType::F64, Relaxed);
+            Ok(())
+        })
     }
+
+    /// Below this, a total may have lost terms to underflow that its result would show.
+    fn least_total(self, computed: DType) -> f64 {
+        match computed {
+            _ if !self.is_root => 0.0,
+            DType::F32 => 1e-30,
+            _ => 1e-290,
+        }
+    }
+}
+
+/// The root of the summed squares of x, or of its differences from y, over `divisor(count)`. It is
+/// right wherever the result fits its type, though the squares may not.
+pub(super) fn root_of_squares(
+    x: &Tensor,
+    y: Option<&Tensor>,
+    over: Over,
+    divisor: impl Fn(f64) -> f64 + Sync,
+) -> Result<Tensor> {
+    let finish = |total: f64, count: f64| (total / divisor(count)).sqrt();
+    let pass = |row| Pass {
+        is_root: true,
+        ..Pass::summing(row, &finish)
+    };
+    let (row, is_lost) = (
+        y.map_or(&SQUARE, |_| &SQUARED_DIFFERENCE),
+        AtomicBool::new(false),
+    );
+    let roots = pass(row).run_noting(x, y, over, &is_lost)?;
+    if !is_lost.into_inner() {
+        return Ok(roots);
+    }
+    let terms = y.map_or_else(|| Ok(x.clone()), |y| x.sub(y))?;
+    let largest = abs_max(&terms, over.keep())?;
+    let scale = largest.clamp(f64::MIN_POSITIVE, f64::MAX)?;
+    let scaled = pass(&SQUARE).run(&terms.div(&scale)?, None, over)?;
+    scaled.mul(scale.reshaped_like(&scaled))
 }
 
 #[op(name = "reduce_sum", legacy = "REDUCE_SAME/0", method, grad = [over.restore(g, x)?.broadcast_like(x)?], bp)]
@@ -162,7 +234,7 @@ pub fn norm1(x: &Tensor, over: Over) -> Result<Tensor> {
 
 #[op(name = "reduce_norm2", legacy = "REDUCE_FLOAT/3", method, grad = [over.restore(&g.divide_no_nan(z)?, x)?.mul(x)?], bp)]
 pub fn norm2(x: &Tensor, over: Over) -> Result<Tensor> {
-    Pass::summing(&SQUARE, &|total, _| total.sqrt()).run(x, None, over)
+    root_of_squares(x, None, over, |_| 1.0)
 }
 
 #[op(name = "reduce_sqnorm", legacy = "REDUCE_FLOAT/7", method, grad = [over.restore(&g.mul(2.0)?, x)?.mul(x)?], bp)]
@@ -173,18 +245,38 @@ pub fn squared_norm(x: &Tensor, over: Over) -> Result<Tensor> {
 /// The mean squared distance from the mean, in two passes, which is safe from cancellation.
 #[op(internal, method, grad = [variance_gradient(g, x, over, corrected)?])]
 pub fn variance(x: &Tensor, over: Over, corrected: bool) -> Result<Tensor> {
-    let spent = f64::from(u8::from(corrected));
-    // ND4J gives 0, and not NaN, for a single element.
-    let finish = |total: f64, count: f64| total / if count > 1.0 { count - spent } else { count };
+    let finish = |total: f64, count: f64| total / freedom(count, corrected);
+    let [wide, mean] = with_mean(x, over)?;
+    Pass::summing(&SQUARED_DIFFERENCE, &finish)
+        .run(&wide, Some(&mean), over)?
+        .to(x.dtype().or_float())
+}
+
+/// The root of the variance, also where that would not fit the type.
+#[op(internal, grad = [variance_gradient(&g.div(z.mul(2.0))?, x, over, corrected)?])]
+fn deviation(x: &Tensor, over: Over, corrected: bool) -> Result<Tensor> {
+    let [wide, mean] = with_mean(x, over)?;
+    root_of_squares(&wide, Some(&mean), over, |count| freedom(count, corrected))?
+        .to(x.dtype().or_float())
+}
+
+/// ND4J gives 0, and not NaN, for a single element.
+fn freedom(count: f64, corrected: bool) -> f64 {
+    if corrected && count > 1.0 {
+        count - 1.0
+    } else {
+        count
+    }
+}
+
+fn with_mean(x: &Tensor, over: Over) -> Result<[Tensor; 2]> {
     let wide = x.to(if x.dtype().is_float() {
         x.dtype().computed()
     } else {
         DType::F64
     })?;
     let mean = wide.mean(over.keep())?;
-    Pass::summing(&SQUARED_DIFFERENCE, &finish)
-        .run(&wide, Some(&mean), over)?
-        .to(x.dtype().or_float())
+    Ok([wide, mean])
 }
 
 fn variance_gradient(gradient: &Tensor, x: &Tensor, over: Over, corrected: bool) -> Result<Tensor> {
@@ -215,7 +307,7 @@ fn reduce_stdev(
     corrected: Option<bool>,
     #[default(0.0)] as_float: f64,
 ) -> Result<Tensor> {
-    reduce_variance(x, over, corrected, as_float)?.sqrt()
+    deviation(x, over, corrected.unwrap_or(as_float != 0.0))
 }
 
 #[op(internal, legacy = "REDUCE_FLOAT/8")]

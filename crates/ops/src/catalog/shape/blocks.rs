@@ -106,11 +106,19 @@ fn batch_to_space_nd(x: &Tensor, blocks: &Tensor, crops: &Tensor) -> Result<Tens
 }
 
 #[op]
-fn space_to_batch(x: &Tensor, paddings: &Tensor, block: i64) -> Result<Tensor> {
-    space_to_batch_nd(x, &Tensor::vector(DType::I64, &[block; 2])?, paddings)
+fn space_to_batch(x: &Tensor, paddings: &Tensor, high: i64, wide: Option<i64>) -> Result<Tensor> {
+    space_to_batch_nd(
+        x,
+        &Tensor::vector(DType::I64, &[high, wide.unwrap_or(high)])?,
+        paddings,
+    )
 }
 
 #[op]
-fn batch_to_space(x: &Tensor, crops: &Tensor, block: i64) -> Result<Tensor> {
-    batch_to_space_nd(x, &Tensor::vector(DType::I64, &[block; 2])?, crops)
+fn batch_to_space(x: &Tensor, crops: &Tensor, high: i64, wide: Option<i64>) -> Result<Tensor> {
+    batch_to_space_nd(
+        x,
+        &Tensor::vector(DType::I64, &[high, wide.unwrap_or(high)])?,
+        crops,
+    )
 }

@@ -23,16 +23,14 @@ pub fn counted(size: Dim) -> Result<Tensor> {
 }
 
 #[op(alias = "shape", grad = [])]
-fn shape_of(x: &Tensor, type_code: Option<i64>) -> Result<Tensor> {
-    listed(
-        x.dims(),
-        type_code.map_or(Ok(DType::I64), DType::from_code)?,
-    )
+fn shape_of(x: &Tensor, type_code: Option<i64>, dtype: Option<DType>) -> Result<Tensor> {
+    let coded = type_code.map(DType::from_code).transpose()?;
+    listed(x.dims(), coded.or(dtype).unwrap_or(DType::I64))
 }
 
 #[op(alias = "shape_n")]
 fn shapes_of(inputs: &[Tensor]) -> Result<Vec<Tensor>> {
-    inputs.iter().map(|x| shape_of(x, None)).collect()
+    inputs.iter().map(|x| shape_of(x, None, None)).collect()
 }
 
 #[op(grad = [])]

@@ -54,13 +54,15 @@ fn onehot(
     #[default(DType::F32)] dtype: DType,
 ) -> Result<Tensor> {
     ensure!(depth.0 > 0, "wanted a depth above 0, got {}", depth.0);
+    hot_places(indices, axis, Dim::checked(depth.0)?)?.select(Tensor::scalar(dtype, on.0), off.0)
+}
+
+/// True where the position along a new axis is the index.
+pub fn hot_places(indices: &Tensor, axis: i64, depth: Dim) -> Result<Tensor> {
     let indices = indices.to(DType::I64)?.expanded(axis)?;
     let mut along = Dims::from_elem(Dim::ONE, indices.rank());
-    along[indices.axis(axis)?] = Dim::checked(depth.0)?;
-    let classes = iota(Dim::checked(depth.0)?, DType::I64)?.reshaped(&along)?;
-    indices
-        .eq(classes)?
-        .select(Tensor::scalar(dtype, on.0), off.0)
+    along[indices.axis(axis)?] = depth;
+    indices.eq(iota(depth, DType::I64)?.reshaped(&along))
 }
 
 /// True at the first so many places of a new last axis, which is at least as long as the longest.

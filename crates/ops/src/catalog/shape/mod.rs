@@ -4,7 +4,7 @@ mod axes;
 mod blocks;
 mod create;
 pub mod describe;
-mod fill;
+pub mod fill;
 pub mod join;
 pub mod pad;
 mod rearrange;

@@ -130,12 +130,15 @@ impl Tensor {
     }
 }
 
-/// The integers are one count, or one for each position, and then the axis.
+/// The integers are one count, or one for each position, and then the axis. The counts may be an
+/// input instead.
 #[op]
-fn repeat(x: &Tensor, ints: &[i64]) -> Result<Tensor> {
+fn repeat(x: &Tensor, count_input: Option<&Tensor>, ints: &[i64]) -> Result<Tensor> {
     let Some((&axis, counts)) = ints.split_last() else {
         bail!("wanted counts and an axis, got nothing")
     };
+    let given = count_input.map(Tensor::values::<i64>).transpose()?;
+    let counts = given.as_deref().unwrap_or(counts);
     if let &[times] = counts {
         return x.repeated(axis, Dim::checked(times)?);
     }

@@ -30,10 +30,11 @@ class GraphsTest {
    */
   private static final String IN_SAVED_MODELS =
       "AsString|Bucketize|DenseBincount|InitializeTableFromTextFileV2|Ragged.*|StaticRegexReplace"
-          + "|String.*|TensorListConcatV2|TensorListGather|ToBool";
+          + "|Matrix.*Diag.*V[23]|String.*|TensorListConcatV2|TensorListGather|ToBool";
 
   /** The cases for which TensorFlow infers shapes that Jarosite does not. */
-  private static final String VAGUER_SHAPES = ".*(LinSpace|TensorList).*";
+  private static final String VAGUER_SHAPES =
+      ".*(LinSpace|LookupTable|NonMaxSuppressionV[45]|ResourceGather|TensorList).*";
 
   @TestFactory
   Stream<DynamicTest> opsAgreeAndLoadBothWays() {
