@@ -30,3 +30,9 @@ val generateNativeOps = tasks.register<JavaExec>("generateNativeOps") {
 sourceSets.main { java.srcDir(generateNativeOps) }
 
 tasks.checkstyleMain { exclude("**/UnsupportedNativeOps.java") }
+
+tasks.test {
+    val ops = rootDir.resolve("docs/ops.md")
+    inputs.file(ops)
+    systemProperty("jarosite.ops", ops)
+}

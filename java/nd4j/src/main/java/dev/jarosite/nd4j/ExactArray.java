@@ -6,6 +6,7 @@ import dev.jarosite.internal.OpTable;
 import dev.jarosite.nd4j.internal.array.Arithmetic;
 import dev.jarosite.nd4j.internal.array.Layouts;
 import dev.jarosite.nd4j.internal.array.Operands;
+import dev.jarosite.nd4j.internal.array.Picks;
 import java.util.Arrays;
 import java.util.function.Supplier;
 import org.nd4j.linalg.api.buffer.DataBuffer;
@@ -79,6 +80,10 @@ abstract class ExactArray extends ComputingArray {
 
   @Override
   public INDArray put(INDArray indices, INDArray elements) {
+    if (arePicks(indices)) {
+      new Picks(this, indices).write(elements);
+      return this;
+    }
     if (!isWide() || !areCoordinates(indices)) {
       return super.put(indices, elements);
     }
@@ -91,6 +96,9 @@ abstract class ExactArray extends ComputingArray {
 
   @Override
   public INDArray get(INDArray indices) {
+    if (arePicks(indices)) {
+      return new Picks(this, indices).read();
+    }
     INDArray picked = super.get(indices);
     if (isWide() && (rank() == 1 || areCoordinates(indices))) {
       for (int i = 0; i < picked.length(); i++) {
@@ -175,6 +183,14 @@ abstract class ExactArray extends ComputingArray {
   private boolean isWide() {
     return Operands.isStored(this)
         && (dataType() == DataType.INT64 || dataType() == DataType.UINT64);
+  }
+
+  /**
+   * The superclass takes a mask for the positions 0 and 1. Given a vector of slices, it misplaces
+   * negative ones and writes none.
+   */
+  private boolean arePicks(INDArray indices) {
+    return indices.isB() || (indices.isZ() && indices.rank() == 1 && rank() > 1);
   }
 
   /** Returns whether each column is the place of one element. */

@@ -4,7 +4,12 @@ import com.google.flatbuffers.FlatBufferBuilder;
 import dev.jarosite.nd4j.internal.array.Layouts;
 import dev.jarosite.nd4j.internal.array.Operands;
 import dev.jarosite.nd4j.internal.dl4j.SparkStore;
+import dev.jarosite.nd4j.internal.memory.NumbersAsText;
 import java.io.Serializable;
+import java.util.Arrays;
+import java.util.Set;
+import org.nd4j.graph.ByteOrder;
+import org.nd4j.graph.DType;
 import org.nd4j.graph.FlatArray;
 import org.nd4j.linalg.api.buffer.DataBuffer;
 import org.nd4j.linalg.api.buffer.DataType;
@@ -22,6 +27,15 @@ import org.nd4j.linalg.workspace.WorkspaceUtils;
 @SuppressWarnings("unchecked") // The superclass implements the raw Iterable.
 public final class JarositeArray extends ExactArray {
   private static final long serialVersionUID = 1L;
+
+  private static final Set<DataType> DENSE_IN_FILES =
+      Set.of(
+          DataType.UINT8,
+          DataType.UINT16,
+          DataType.UINT32,
+          DataType.UINT64,
+          DataType.BFLOAT16,
+          DataType.UTF8);
 
   private JarositeArray(DataBuffer buffer, long[] info) {
     super(buffer, info);
@@ -100,6 +114,25 @@ public final class JarositeArray extends ExactArray {
     if (!SparkStore.isClosing()) {
       super.close();
     }
+  }
+
+  /** Writes a form that ND4J's reader takes rightly. It ignores the strides of some types. */
+  @Override
+  public int toFlatArray(FlatBufferBuilder builder) {
+    if (isEmpty() || compressed) {
+      return super.toFlatArray(builder);
+    }
+    if (DENSE_IN_FILES.contains(dataType())
+        && (isView() || !Arrays.equals(stride(), Layouts.denseStrides(shape(), 'c')))) {
+      return allocate(dataType(), shape(), 'c', false, null).assign(this).toFlatArray(builder);
+    }
+    if (!NumbersAsText.covers(dataType())) {
+      return super.toFlatArray(builder);
+    }
+    int info = FlatArray.createShapeVector(builder, info(DataType.UTF8, shape(), stride(), 'c'));
+    byte[] bytes = NumbersAsText.encode(JarositeBuffer.from(data));
+    return FlatArray.createFlatArray(
+        builder, info, FlatArray.createBufferVector(builder, bytes), DType.UTF8, ByteOrder.BE);
   }
 
   @Override

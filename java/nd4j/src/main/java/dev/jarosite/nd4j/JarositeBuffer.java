@@ -3,6 +3,7 @@ package dev.jarosite.nd4j;
 import dev.jarosite.internal.Call;
 import dev.jarosite.internal.ElementType;
 import dev.jarosite.internal.Memory;
+import dev.jarosite.nd4j.internal.dl4j.Callers;
 import dev.jarosite.nd4j.internal.engine.ElementTypes;
 import dev.jarosite.nd4j.internal.engine.LegacyFamily;
 import dev.jarosite.nd4j.internal.memory.BigEndian;
@@ -28,7 +29,7 @@ import org.nd4j.linalg.api.memory.MemoryWorkspace;
  * <p>Access is checked against the memory, not {@link #length}: ND4J makes views whose length is
  * less than their strides reach. A UTF-8 buffer's length counts bytes, and its offset strings.
  */
-public final class JarositeBuffer extends BaseDataBuffer {
+public class JarositeBuffer extends BaseDataBuffer {
   private static final long serialVersionUID = 1L;
   private static final long[] UNIT_STRIDE = {1};
 
@@ -40,6 +41,12 @@ public final class JarositeBuffer extends BaseDataBuffer {
 
   /** Whether a second array or a view may see this buffer. */
   private transient boolean shared;
+
+  /** See {@link #asNio}. */
+  private transient volatile boolean isBigEndian;
+
+  /** For the classes that stand for stock's in a serialized stream, which fills them. */
+  protected JarositeBuffer() {}
 
   private JarositeBuffer(DataType type, Memory memory, long length) {
     this.allocationMode = AllocationMode.MIXED_DATA_TYPES;
@@ -111,7 +118,7 @@ public final class JarositeBuffer extends BaseDataBuffer {
     }
     JarositeBuffer root = root();
     root.shared = true;
-    JarositeBuffer view = new JarositeBuffer(type, memory, Math.max(viewLength, 1));
+    JarositeBuffer view = new JarositeBuffer(type, memory(), Math.max(viewLength, 1));
     view.offset = rootOffset;
     view.originalOffset = rootOffset;
     view.underlyingLength = underlyingLength;
@@ -126,7 +133,23 @@ public final class JarositeBuffer extends BaseDataBuffer {
   }
 
   public Memory memory() {
+    if (isBigEndian) {
+      makeNative();
+    }
     return memory;
+  }
+
+  /**
+   * ND4J's reader of SameDiff's files copies the big-endian bytes of BFLOAT16 and UINT16 into this
+   * view, and tells nobody when it is done. They are swapped on their first use.
+   */
+  @Override
+  public ByteBuffer asNio() {
+    ByteBuffer bytes = super.asNio();
+    if (element.width() == Short.BYTES && Callers.includeFlatArrayReader()) {
+      isBigEndian = true;
+    }
+    return bytes;
   }
 
   public ElementType elementType() {
@@ -140,7 +163,7 @@ public final class JarositeBuffer extends BaseDataBuffer {
 
   /** Returns the size of this buffer's part of {@link #memory}. */
   public long byteLength() {
-    return element == ElementType.UTF8 ? memory.size() : length * element.width();
+    return element == ElementType.UTF8 ? memory().size() : length * element.width();
   }
 
   public void markShared() {
@@ -153,7 +176,7 @@ public final class JarositeBuffer extends BaseDataBuffer {
 
   public long stringCount() {
     if (strings == 0) {
-      strings = TextBuffers.count(memory);
+      strings = TextBuffers.count(memory());
     }
     return strings;
   }
@@ -162,7 +185,7 @@ public final class JarositeBuffer extends BaseDataBuffer {
     if (element != ElementType.UTF8) {
       throw new UnsupportedOperationException("wanted a buffer of type UTF8, got " + type);
     }
-    return TextBuffers.decode(memory, stringCount(), offset + index);
+    return TextBuffers.decode(memory(), stringCount(), offset + index);
   }
 
   /** Returns a copy in a workspace or, given null, in none. */
@@ -171,7 +194,7 @@ public final class JarositeBuffer extends BaseDataBuffer {
         element == ElementType.UTF8
             ? wrap(type, Memory.allocate(byteLength(), false))
             : allocate(type, length, false, workspace);
-    copy.memory.copyFrom(0, memory, byteOffset(), byteLength());
+    copy.memory.copyFrom(0, memory(), byteOffset(), byteLength());
     return copy;
   }
 
@@ -308,7 +331,7 @@ public final class JarositeBuffer extends BaseDataBuffer {
   @Override
   public byte[] asBytes() {
     byte[] bytes = new byte[arrayLength(byteLength())];
-    memory.download(byteOffset(), ElementType.INT8, bytes, 0, bytes.length);
+    memory().download(byteOffset(), ElementType.INT8, bytes, 0, bytes.length);
     BigEndian.swap(bytes, element.width());
     return bytes;
   }
@@ -318,7 +341,7 @@ public final class JarositeBuffer extends BaseDataBuffer {
     if (from < length) {
       Call.begin(LegacyFamily.assign())
           .scalarInput(element, element.fromNumber(value))
-          .output(element, memory, position(from), new long[] {length - from}, UNIT_STRIDE)
+          .output(element, memory(), position(from), new long[] {length - from}, UNIT_STRIDE)
           .execute();
     }
   }
@@ -332,8 +355,8 @@ public final class JarositeBuffer extends BaseDataBuffer {
     }
     long[] shape = {length};
     Call.begin(LegacyFamily.assign())
-        .input(source.element, source.memory, source.byteOffset(), shape, UNIT_STRIDE)
-        .output(element, memory, byteOffset(), shape, UNIT_STRIDE)
+        .input(source.element, source.memory(), source.byteOffset(), shape, UNIT_STRIDE)
+        .output(element, memory(), byteOffset(), shape, UNIT_STRIDE)
         .execute();
   }
 
@@ -352,7 +375,7 @@ public final class JarositeBuffer extends BaseDataBuffer {
     out.writeUTF(allocationMode.name());
     out.writeLong(byteLength() / element.width());
     out.writeUTF(type.name());
-    BigEndian.write(memory, byteOffset(), byteLength(), element.width(), out);
+    BigEndian.write(memory(), byteOffset(), byteLength(), element.width(), out);
   }
 
   @Override
@@ -363,7 +386,7 @@ public final class JarositeBuffer extends BaseDataBuffer {
         adopt(savedType, BigEndian.readClaimed(bytes(savedType, count), width, in), count);
       } else {
         strings = 0;
-        BigEndian.read(memory, byteOffset(), byteLength(), element.width(), in);
+        BigEndian.read(memory(), byteOffset(), byteLength(), element.width(), in);
       }
     } catch (IOException e) {
       throw new UncheckedIOException(
@@ -382,7 +405,7 @@ public final class JarositeBuffer extends BaseDataBuffer {
   @Override
   public DataBuffer reallocate(long newLength) {
     JarositeBuffer moved = allocate(type, newLength, true, parentWorkspace);
-    moved.memory.copyFrom(0, memory, byteOffset(), Math.min(byteLength(), moved.byteLength()));
+    moved.memory.copyFrom(0, memory(), byteOffset(), Math.min(byteLength(), moved.byteLength()));
     adopt(type, moved.memory, moved.length);
     if (moved.attached) {
       attach(moved.parentWorkspace, moved.workspaceGenerationId);
@@ -394,9 +417,9 @@ public final class JarositeBuffer extends BaseDataBuffer {
   @Override
   public Pointer pointer() {
     // Asking for the address also rejects closed memory.
-    memory.exposeAddress();
+    memory().exposeAddress();
     if (pointer == null) {
-      pointer = Pointers.typed(memory, element, 0, capacity());
+      pointer = Pointers.typed(memory(), element, 0, capacity());
     }
     return pointer;
   }
@@ -404,12 +427,12 @@ public final class JarositeBuffer extends BaseDataBuffer {
   @Override
   public Pointer addressPointer() {
     long first = byteOffset() / element.width();
-    return Pointers.typed(memory, element, first, Math.max(0, capacity() - first));
+    return Pointers.typed(memory(), element, first, Math.max(0, capacity() - first));
   }
 
   @Override
   public Indexer indexer() {
-    memory.exposeAddress();
+    memory().exposeAddress();
     if (indexer == null) {
       indexer = Pointers.indexer(addressPointer(), element);
     }
@@ -418,17 +441,17 @@ public final class JarositeBuffer extends BaseDataBuffer {
 
   @Override
   public long address() {
-    return memory.exposeAddress();
+    return memory().exposeAddress();
   }
 
   @Override
   protected ByteBuffer wrappedBuffer() {
-    return memory.exposeBuffer(0, memory.size());
+    return memory().exposeBuffer(0, memory().size());
   }
 
   @Override
   public long capacity() {
-    return memory.size() / element.width();
+    return memory().size() / element.width();
   }
 
   @Override
@@ -438,13 +461,13 @@ public final class JarositeBuffer extends BaseDataBuffer {
 
   @Override
   public boolean wasClosed() {
-    return memory.isClosed();
+    return memory().isClosed();
   }
 
   @Override
   protected void release() {
     super.release();
-    memory.close();
+    memory().close();
   }
 
   @Override
@@ -476,12 +499,23 @@ public final class JarositeBuffer extends BaseDataBuffer {
   @Override
   public void syncToSpecial() {}
 
+  private synchronized void makeNative() {
+    if (isBigEndian) {
+      byte[] bytes = new byte[arrayLength(memory.size())];
+      memory.download(0, ElementType.INT8, bytes, 0, bytes.length);
+      BigEndian.swap(bytes, element.width());
+      memory.upload(0, ElementType.INT8, bytes, 0, bytes.length);
+      isBigEndian = false;
+    }
+  }
+
   /** Becomes the root buffer of some memory. */
   private void adopt(DataType newType, Memory newMemory, long newLength) {
     type = newType;
     element = ElementTypes.of(newType);
     elementSize = (byte) element.width();
     memory = newMemory;
+    isBigEndian = false;
     length = newLength;
     underlyingLength = newLength;
     offset = 0;
@@ -510,19 +544,19 @@ public final class JarositeBuffer extends BaseDataBuffer {
   }
 
   private long getBits(long index) {
-    return memory.getBits(position(index), element.width());
+    return memory().getBits(position(index), element.width());
   }
 
   private void putBits(long index, long bits) {
-    memory.putBits(position(index), element.width(), bits);
+    memory().putBits(position(index), element.width(), bits);
   }
 
   private void upload(Object values) {
-    memory.upload(byteOffset(), transferType(), values, 0, Array.getLength(values));
+    memory().upload(byteOffset(), transferType(), values, 0, Array.getLength(values));
   }
 
   private <T> T download(T values) {
-    memory.download(byteOffset(), transferType(), values, 0, Array.getLength(values));
+    memory().download(byteOffset(), transferType(), values, 0, Array.getLength(values));
     return values;
   }
 

@@ -6,6 +6,7 @@ import dev.jarosite.nd4j.internal.array.Layouts;
 import dev.jarosite.nd4j.internal.array.Operands;
 import dev.jarosite.nd4j.internal.array.Selection;
 import dev.jarosite.nd4j.internal.array.SubTensors;
+import dev.jarosite.nd4j.internal.dl4j.Callers;
 import java.nio.LongBuffer;
 import java.util.Arrays;
 import org.nd4j.linalg.api.buffer.DataBuffer;
@@ -101,12 +102,29 @@ abstract class StridedArray extends BaseNDArray {
   /** The superclass misplaces the values if an interval stands beside a list of positions. */
   @Override
   public INDArray put(INDArrayIndex[] indices, INDArray values) {
+    if (isIdentityOf1dKernel(values)) {
+      long channel = indices[0].offset();
+      reshape('c', size(2), size(1), size(0)).putScalar(size(2) / 2, channel, channel, 1);
+      return this;
+    }
     Selection selection = Selection.hasList(indices) ? Selection.of(this, indices) : null;
     if (selection == null || !selection.scatters(values)) {
       return super.put(indices, values);
     }
     selection.put(values);
     return this;
+  }
+
+  /**
+   * DL4J gives a 1-D kernel the shape [out, in, width, 1], and then reads its memory as [width, in,
+   * out]. Only its identity initializer goes by the shape.
+   */
+  private boolean isIdentityOf1dKernel(INDArray values) {
+    return rank() == 4
+        && size(3) == 1
+        && size(0) == size(1)
+        && values.length() == 1
+        && Callers.includeIdentityOf1dKernel();
   }
 
   /** Given a list of positions, the superclass fills a copy. */

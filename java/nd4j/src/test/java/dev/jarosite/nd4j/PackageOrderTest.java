@@ -35,6 +35,7 @@ class PackageOrderTest {
           "array",
           "blas",
           "io",
+          "repairs",
           "exec",
           "factory",
           "nativeops",

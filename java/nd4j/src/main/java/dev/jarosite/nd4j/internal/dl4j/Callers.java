@@ -38,6 +38,23 @@ public final class Callers {
         frame -> STREAM_READERS.contains(frame.getClassName() + "." + frame.getMethodName()));
   }
 
+  /** Returns whether ND4J is reading an array of a SameDiff file. */
+  public static boolean includeFlatArrayReader() {
+    return include(NEARBY_FRAMES, frame -> frame.getMethodName().equals("createFromFlatArray"));
+  }
+
+  /** Returns whether DL4J is setting a 1-D convolution's kernel to the identity. */
+  public static boolean includeIdentityOf1dKernel() {
+    String layer = "org.deeplearning4j.nn.conf.layers.Convolution1DLayer";
+    return includeNearby("org.deeplearning4j.nn.weights.WeightInitIdentity")
+        && include(2 * NEARBY_FRAMES, frame -> frame.getClassName().equals(layer));
+  }
+
+  /** Returns whether ND4J is building its index of op classes. */
+  public static boolean includeOpIndexer() {
+    return includeNearby("org.nd4j.imports.converters.DifferentialFunctionClassHolder");
+  }
+
   private static boolean include(long depth, Predicate<StackFrame> wanted) {
     return StackWalker.getInstance().walk(frames -> frames.limit(depth).anyMatch(wanted));
   }

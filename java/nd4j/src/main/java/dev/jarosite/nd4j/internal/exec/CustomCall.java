@@ -6,6 +6,7 @@ import dev.jarosite.internal.OpTable;
 import dev.jarosite.nd4j.internal.array.Layouts;
 import dev.jarosite.nd4j.internal.array.Operands;
 import dev.jarosite.nd4j.internal.engine.ElementTypes;
+import dev.jarosite.nd4j.internal.repairs.OpArguments;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -20,6 +21,9 @@ import org.nd4j.linalg.api.rng.Random;
 import org.nd4j.linalg.api.shape.LongShapeDescriptor;
 import org.nd4j.linalg.exception.ND4JIllegalStateException;
 import org.nd4j.linalg.factory.Nd4j;
+import org.nd4j.shade.guava.primitives.Booleans;
+import org.nd4j.shade.guava.primitives.Doubles;
+import org.nd4j.shade.guava.primitives.Longs;
 
 /** One use of a named op, whose arrays and arguments come from a context, or else the op. */
 final class CustomCall {
@@ -30,10 +34,15 @@ final class CustomCall {
   /** Null if the op holds its own arrays and arguments. */
   private final OpContext context;
 
+  /** Null unless the op's class is one that sends its arguments wrongly. */
+  private final OpArguments repaired;
+
   CustomCall(CustomOp op, OpContext context) {
     this.op = op;
     this.context = context;
-    this.engineOp = OpTable.named(op.opName());
+    this.repaired =
+        OpArguments.needRepair(op) && !hasOwnArguments(op, context) ? new OpArguments(op) : null;
+    this.engineOp = OpTable.named(repaired == null ? op.opName() : repaired.name);
     List<INDArray> given =
         context == null || context.numInputArguments() == 0
             ? op.inputArguments()
@@ -114,6 +123,15 @@ final class CustomCall {
     return outputs.toArray(new INDArray[0]);
   }
 
+  /** SameDiff's interpreter fills a context from the op, but other callers may give it others. */
+  private static boolean hasOwnArguments(CustomOp op, OpContext context) {
+    return context != null
+        && !(context.getIArguments().equals(Longs.asList(op.iArgs()))
+            && context.getTArguments().equals(Doubles.asList(op.tArgs()))
+            && context.getBArguments().equals(Booleans.asList(op.bArgs()))
+            && context.getDArguments().equals(Arrays.asList(op.dArgs())));
+  }
+
   private static boolean isShapeless(INDArray array) {
     return array.rank() == 0 && array.isEmpty();
   }
@@ -138,6 +156,9 @@ final class CustomCall {
   }
 
   private Call begin() {
+    if (repaired != null) {
+      return begin(repaired.integers, repaired.floats, repaired.booleans, repaired.types);
+    }
     return context == null
         ? begin(op.iArgs(), op.tArgs(), op.bArgs(), op.dArgs())
         : beginFromContext();

@@ -2,6 +2,7 @@ package dev.jarosite.nd4j.internal.exec;
 
 import dev.jarosite.internal.Op;
 import dev.jarosite.internal.OpTable;
+import dev.jarosite.nd4j.internal.repairs.OpClasses;
 import java.nio.charset.StandardCharsets;
 import java.util.Collections;
 import java.util.HashMap;
@@ -64,6 +65,6 @@ final class CustomOpCatalog {
     descriptors.put(
         "invoke",
         CustomOpDescriptor.builder().hash(hash("invoke")).numInputs(2).numOutputs(2).build());
-    return Collections.unmodifiableMap(descriptors);
+    return new OpClasses(Collections.unmodifiableMap(descriptors));
   }
 }

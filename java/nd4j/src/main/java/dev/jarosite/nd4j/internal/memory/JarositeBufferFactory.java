@@ -131,7 +131,8 @@ public final class JarositeBufferFactory extends BuffersFromValues {
 
   @Override
   public DataBuffer createUtf8Buffer(byte[] encoded, long strings) {
-    return JarositeBuffer.ofText(encoded);
+    JarositeBuffer numbers = NumbersAsText.decode(encoded, strings);
+    return numbers != null ? numbers : JarositeBuffer.ofText(encoded);
   }
 
   @Override

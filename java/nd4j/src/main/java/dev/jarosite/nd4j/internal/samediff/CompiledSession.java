@@ -117,7 +117,19 @@ public final class CompiledSession extends InferenceSession {
               + refusal.getMessage(),
           refusal);
     }
+    if (getMmgr() != arrays && feeds != null && result.getValueOutputs() != null) {
+      result.getValueOutputs().replaceAll((name, value) -> apartFrom(feeds.values(), value));
+    }
     return result;
+  }
+
+  /** DL4J's layers take it that every output lies in a workspace, even one that is an input. */
+  private SDValue apartFrom(Collection<INDArray> feeds, SDValue output) {
+    INDArray array = output == null ? null : output.getTensorValue();
+    if (array == null || array.isAttached() || feeds.stream().noneMatch(feed -> feed == array)) {
+      return output;
+    }
+    return SDValue.create(getMmgr().allocate(true, array.dataType(), array.shape()).assign(array));
   }
 
   /** Returns null for a call that is the interpreter's. */

@@ -2,6 +2,7 @@ package dev.jarosite.nd4j.internal.samediff;
 
 import dev.jarosite.internal.Op;
 import dev.jarosite.internal.OpTable;
+import dev.jarosite.nd4j.internal.repairs.OpArguments;
 import java.util.Set;
 import org.nd4j.autodiff.functions.DifferentialFunction;
 import org.nd4j.autodiff.samediff.SDVariable;
@@ -109,15 +110,16 @@ final class Instruction {
   }
 
   private static Instruction custom(DynamicCustomOp custom) {
-    Op op = OpTable.named(custom.opName());
+    OpArguments arguments = new OpArguments(custom);
+    Op op = OpTable.named(arguments.name);
     if (INTERPRETED.contains(op.canonicalName())) {
       return null;
     }
     Instruction instruction = new Instruction(Kind.OP, op);
-    instruction.integers = custom.iArgs();
-    instruction.floats = custom.tArgs();
-    instruction.booleans = custom.bArgs();
-    instruction.types = custom.numDArguments() == 0 ? NO_TYPES : custom.dArgs();
+    instruction.integers = arguments.integers;
+    instruction.floats = arguments.floats;
+    instruction.booleans = arguments.booleans;
+    instruction.types = arguments.types;
     instruction.hasDeclaredTypes = true;
     return instruction;
   }

@@ -1,0 +1,45 @@
+package dev.jarosite.nd4j.internal.repairs;
+
+import dev.jarosite.nd4j.internal.dl4j.Callers;
+import java.util.AbstractMap;
+import java.util.Map;
+import java.util.Set;
+import org.nd4j.imports.converters.ImportClassMapping;
+import org.nd4j.linalg.api.ops.CustomOpDescriptor;
+
+/**
+ * The list of ops, which also puts repaired classes among those that ND4J makes when it loads or
+ * imports a graph.
+ *
+ * <p>ND4J loads its hundreds of op classes only for SameDiff, and indexes them once. It walks this
+ * list just before it does, whereas the calls of ops only look names up.
+ */
+public final class OpClasses extends AbstractMap<String, CustomOpDescriptor> {
+  private final Map<String, CustomOpDescriptor> ops;
+
+  /** Takes a map that does not change. */
+  public OpClasses(Map<String, CustomOpDescriptor> ops) {
+    this.ops = ops;
+  }
+
+  @Override
+  public CustomOpDescriptor get(Object name) {
+    return ops.get(name);
+  }
+
+  @Override
+  public boolean containsKey(Object name) {
+    return ops.containsKey(name);
+  }
+
+  @Override
+  public Set<Entry<String, CustomOpDescriptor>> entrySet() {
+    if (Callers.includeOpIndexer()) {
+      ImportClassMapping.getOpNameMapping().put("lstmLayer", new LoadedLstmLayer());
+      for (String name : ImportedConvolution.NAMES) {
+        ImportClassMapping.getTFOpMappingFunctions().put(name, new ImportedConvolution());
+      }
+    }
+    return ops.entrySet();
+  }
+}
