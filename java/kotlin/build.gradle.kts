@@ -22,6 +22,12 @@ kotlin {
     }
 }
 
+tasks.test {
+    // NumPy is the oracle of indexing.
+    dependsOn(":pythonTools")
+    systemProperty("jarosite.python", rootProject.extra["python"] as File)
+}
+
 val ktlintCheck = tasks.register<JavaExec>("ktlintCheck") {
     group = "verification"
     description = "Runs ktlint on all Kotlin, build scripts included."

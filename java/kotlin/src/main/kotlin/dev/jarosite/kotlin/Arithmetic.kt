@@ -1,6 +1,7 @@
 package dev.jarosite.kotlin
 
 import org.nd4j.linalg.api.ndarray.INDArray
+import org.nd4j.linalg.api.ops.DynamicCustomOp
 import org.nd4j.linalg.api.shape.Shape
 import org.nd4j.linalg.factory.Nd4j
 
@@ -40,8 +41,12 @@ public operator fun INDArray.rem(other: INDArray): INDArray {
 
 public operator fun INDArray.rem(number: Number): INDArray = fmod(number)
 
-/** The matrix product. */
-public infix fun INDArray.dot(other: INDArray): INDArray = mmul(other)
+/**
+ * The matrix product, as NumPy's `@`. A vector is a row on the left and a column on the right, and
+ * the result lacks that axis. Axes before the last two are a batch, and broadcast.
+ */
+public infix fun INDArray.dot(other: INDArray): INDArray =
+    Nd4j.exec(DynamicCustomOp("matmul", arrayOf(this, other), null))[0]
 
 // These write in place, so that a write to a view shows in the whole.
 

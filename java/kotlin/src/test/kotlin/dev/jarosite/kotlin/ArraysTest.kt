@@ -68,8 +68,17 @@ class ArraysTest {
     }
 
     @Test
+    fun masksAndNegativeRangesReadNaturally() {
+        assertEquals(ndArrayOf(10, 11), matrix[matrix.gt(9)])
+        assertEquals(ndArrayOf(1, 2), matrix[0, 1..<-1])
+        assertEquals(ndArrayOf(4.0, 2.0, 1.0), x[-1 downTo 0])
+        x[x.lt(3)] = 0
+        assertEquals(ndArrayOf(0.0, 0.0, 4.0), x)
+    }
+
+    @Test
     fun aWrongIndexIsRefused() {
-        for (index in listOf(3, 0..3, -1..1, 2 downTo 0, 1.5, "a")) {
+        for (index in listOf(3, -4, -3..2 step 2, 1.5, "a", ones<Boolean>(4), ndArrayOf(3), x)) {
             assertThrows<IllegalArgumentException>("$index") { matrix[index] }
         }
         assertThrows<IllegalArgumentException> { matrix[0, 0, 0] }
