@@ -28,6 +28,9 @@ jobs:
           publishAllPublicationsToStagingRepository
       - uses: actions/upload-artifact@v4
         with: { name: maven-repository, path: build/repository }
+      - run: >-
+          for folder in java/core/build/resources/main/dev/jarosite/native/*/;
+          do cp java/core/build/licences/THIRD-PARTY-LICENSES.txt "$folder"; done
       - uses: actions/upload-artifact@v4
         with: { name: libraries, path: java/core/build/resources/main/dev/jarosite/native }
 

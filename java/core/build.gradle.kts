@@ -88,7 +88,10 @@ tasks.processResources {
     }
 }
 
-tasks.jar { metaInf { from(tasks.named("crateLicences")) } }
+// A prebuilt library's notices lie beside it: only cargo could list what it was built from.
+val notices = prebuilt?.resolveSibling("THIRD-PARTY-LICENSES.txt") ?: tasks.named("crateLicences")
+
+tasks.jar { metaInf { from(notices) } }
 
 tasks.test {
     val docs = rootDir.resolve("docs")

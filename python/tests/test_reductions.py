@@ -27,11 +27,15 @@ def test_reductions_agree_with_numpy(name):
             "keepdims": pick(random, (False, True)),
         }
         if name in ("var", "std"):
-            options["ddof"] = pick(random, (0, 1))
+            options["ddof"] = pick(random, (0, 1, 2))
+        if "arg" not in name and random.random() < 0.4:
+            options["where"] = random.random(x.shape[random.integers(2) :]) < 0.7
+        if name in ("sum", "prod", "max", "min") and random.random() < 0.5:
+            options["initial"] = pick(random, (0, 1, 3))
         try:
             wanted = getattr(x, name)(**options)
         except ValueError:
-            with pytest.raises(ValueError, match="at least one element"):
+            with pytest.raises(ValueError, match="at least one element|initial"):
                 getattr(jarosite.asarray(x), name)(**options)
             continue
         got = getattr(jarosite.asarray(x), name)(**options)

@@ -1,6 +1,7 @@
 """Runs the engine's ops on NumPy's memory, in one Java call each."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -27,9 +28,9 @@ def converted(view: NDArray, dtype: DType) -> NDArray:
     return view if view.dtype == dtype else copied(view, dtype)
 
 
-def copied(view: NDArray, dtype: DType) -> NDArray:
-    """Returns a copy in a type."""
-    return run("identity", [view], np.empty_like(view, dtype))
+def copied(view: NDArray, dtype: DType, order: Any = "K") -> NDArray:
+    """Returns a copy in a type, and in one of NumPy's orders."""
+    return run("identity", [view], np.empty_like(view, dtype, order))
 
 
 def _readable(view: NDArray) -> NDArray:
