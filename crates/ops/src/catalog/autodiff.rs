@@ -1,7 +1,7 @@
 //! Reverse-mode gradients of any composition of ops, and the `_bp` ops derived from them.
 
 use super::prelude::*;
-use crate::op::{Args, Node, Op, Outputs, Recording, is_only_recording, trace};
+use crate::op::{Args, Effect, Node, Op, Outputs, Recording, find, is_only_recording, trace};
 use jarosite_base::Error;
 use std::collections::{HashMap, HashSet};
 
@@ -24,19 +24,32 @@ pub fn gradients(
     };
     if !is_only_recording() && inputs.iter().any(is_large) {
         // Recording first drops the forward steps that no gradient rule reads.
-        match Recording::new(inputs, |inputs| forward_and_back(inputs, seeds, &body)) {
+        match Recording::new(inputs, |inputs| {
+            forward_and_back(inputs, Some(seeds), &mut &body)
+        }) {
             Ok(recording) if recording.is_sized() => return recording.replay(inputs),
             Ok(_) | Err(Error::Unknown) => {}
             Err(error) => return Err(error),
         }
     }
-    forward_and_back(inputs, seeds, &body)
+    forward_and_back(inputs, Some(seeds), &mut &body)
 }
 
+/// The gradient of the sum of all elements of the outputs of `body`, which runs exactly once.
+pub fn summed_gradients(
+    inputs: &[Tensor],
+    mut body: impl FnMut(&[Tensor]) -> Result<Vec<Tensor>>,
+) -> Result<Vec<Tensor>> {
+    forward_and_back(inputs, None, &mut body)
+}
+
+type Body<'a> = dyn FnMut(&[Tensor]) -> Result<Vec<Tensor>> + 'a;
+
+/// Without seeds, each is 1.
 fn forward_and_back(
     inputs: &[Tensor],
-    seeds: &[Tensor],
-    body: &dyn Fn(&[Tensor]) -> Result<Vec<Tensor>>,
+    seeds: Option<&[Tensor]>,
+    body: &mut Body,
 ) -> Result<Vec<Tensor>> {
     let ((leaves, outputs), nodes) = trace(|| {
         let leaves = inputs
@@ -46,6 +59,8 @@ fn forward_and_back(
         let outputs = body(&leaves)?;
         Ok((leaves, outputs))
     })?;
+    let ones = || outputs.iter().map(|output| 1.0.beside(output)).collect();
+    let seeds: Vec<_> = seeds.map_or_else(ones, |given| Ok(given.to_vec()))?;
     let (wanted, given) = (outputs.len(), seeds.len());
     ensure!(
         wanted == given,
@@ -53,7 +68,7 @@ fn forward_and_back(
     );
 
     let mut flow = Flow::from_leaves(&leaves, &nodes);
-    for (output, seed) in zip(&outputs, seeds) {
+    for (output, seed) in zip(&outputs, &seeds) {
         flow.add(output, seed_for(output, seed)?)?;
     }
     for node in nodes[leaves.len()..].iter().rev() {
@@ -192,4 +207,45 @@ pub(crate) fn backprop(forward: &'static Op, args: Args) -> Result<Outputs> {
         all.retain(|gradient| gradient.dtype().is_float());
     }
     Ok(all.into())
+}
+
+/// The gradient of each input of any op. The last inputs are the gradients of its outputs.
+///
+/// The integers are the number of those, the letters of the op's name, a 0, and the op's own.
+#[op(internal)]
+fn gradient_of(
+    inputs: &[Tensor],
+    outputs: usize,
+    ints: &[i64],
+    floats: &[f64],
+    bools: &[bool],
+    dtype: Option<DType>,
+) -> Result<Vec<Tensor>> {
+    let letters = ints.iter().take_while(|letter| **letter != 0);
+    let name: String = letters
+        .clone()
+        .map(|&letter| char::from(letter as u8))
+        .collect();
+    let is_repeatable = |op: &&Op| op.effect() == Effect::Pure && !op.changes_inputs;
+    let (Some(op), Some(ints)) = (
+        find(&name).filter(is_repeatable),
+        ints.get(letters.count() + 1..),
+    ) else {
+        bail!("wanted the name of an op that can be repeated, got {name:?}");
+    };
+    let count = inputs.len().checked_sub(outputs);
+    let missing = || invalid!("wanted {outputs} gradients, got {} inputs", inputs.len());
+    let (inputs, seeds) = inputs.split_at(count.ok_or_else(missing)?);
+    gradients(inputs, seeds, |inputs| {
+        let dtypes = dtype.as_slice();
+        Ok(op
+            .call(Args {
+                inputs,
+                ints,
+                floats,
+                bools,
+                dtypes,
+            })?
+            .into_vec())
+    })
 }

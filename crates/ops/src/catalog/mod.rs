@@ -20,4 +20,4 @@ mod strings;
 pub mod window;
 
 pub(crate) use autodiff::backprop;
-pub use autodiff::gradients;
+pub use autodiff::{gradients, summed_gradients};

@@ -34,6 +34,14 @@ fn around(sizes: &[usize], axis: usize) -> [usize; 3] {
     ]
 }
 
+/// Whether it is a matrix in f order whose rows are meant, as DL4J's tables of embeddings are.
+fn is_by_columns(x: &Array, axis: usize) -> bool {
+    axis == 0
+        && x.sizes().len() == 2
+        && !x.layout().is_dense()
+        && x.permuted(&[1, 0]).layout().is_dense()
+}
+
 /// The positions of an axis that `indices` name.
 #[op(internal, method, grad = [x.zeros_like()?.put(indices, g, axis, Combine::Add)?])]
 pub fn take(x: &Tensor, indices: &Tensor, axis: i64) -> Result<Tensor> {
@@ -44,11 +52,28 @@ pub fn take(x: &Tensor, indices: &Tensor, axis: i64) -> Result<Tensor> {
             let x = x.array()?;
             let [_, size, inner] = around(x.sizes(), axis);
             let indices = checked_indices(indices, size)?;
+            if is_by_columns(x, axis) && output.layout().is_dense() && indices.len() >= 16 {
+                let turned = take(
+                    &x.permuted(&[1, 0]).into(),
+                    &Tensor::vector(DType::I64, &indices)?,
+                    1,
+                )?;
+                let rows = turned.array()?.permuted(&[1, 0]);
+                return output.through(|all| all.reshaped(rows.sizes()), |all| all.assign(&rows));
+            }
             if !x.layout().is_dense() && indices.len() < size / 4 {
                 return take_few(x, &indices, axis, output);
             }
             with_bits!(x.dtype(), T => output.as_bits(|output| {
                 let x = x.bits().values::<T>()?;
+                if inner == 1 && indices.len() >= 16 && x.len() / size >= 16 {
+                    return output.write_blocks::<T>(indices.len(), 2 * indices.len(), |first, run| {
+                        for (row, x) in zip(run.chunks_exact_mut(indices.len()), x[first * size..].chunks(size)) {
+                            zip(row, &*indices).for_each(|(taken, &index)| *taken = x[index as usize]);
+                        }
+                        Ok(())
+                    });
+                }
                 output.write_blocks::<T>(inner, inner + 4, |first, run| {
                     let (mut outer, mut position) = (first / indices.len(), first % indices.len());
                     for row in run.chunks_exact_mut(inner) {
@@ -121,8 +146,8 @@ impl Combine {
 
 /// x with `updates` combined, in order, into the positions of an axis that `indices` name.
 ///
-/// The updates have the shape that `take` would give. Only adding, subtracting and replacing
-/// have a gradient.
+/// The updates have the shape that `take` would give. The reversed ways to combine have no
+/// gradient.
 #[op(internal, method, grad_with = put_gradient)]
 pub fn put(
     x: &Tensor,
@@ -161,10 +186,21 @@ pub fn combine_into(
     if table.is_empty() {
         return Ok(());
     }
+    if is_by_columns(table, axis) {
+        let turned = updates.reshaped(&[indices.len(), inner])?.permuted(&[1, 0]);
+        let combine = |all: &mut Output| combine_into(all, indices, &turned, 1, combine);
+        return table.through(|all| Ok(all.permuted(&[1, 0])), combine);
+    }
     if table.dtype() == computed && table.layout().is_dense() {
         return with_number!(computed, T => {
             let (updates, span) = (updates.values::<T>()?, indices.len() * inner);
-            threads::rows(&mut table.values_mut::<T>()?, size * inner, span, |outer, values| {
+            threads::rows(&mut table.values_mut::<T>()?, size * inner, 2 * span, |outer, values| {
+                if inner == 1 && combine == Combine::Add {
+                    for (&index, &update) in zip(indices, &updates[outer * span..]) {
+                        values[index as usize] = values[index as usize].plus(update);
+                    }
+                    return Ok(());
+                }
                 for (&index, update) in zip(indices, updates[outer * span..].chunks_exact(inner)) {
                     combine.apply(&mut values[index as usize * inner..][..inner], update);
                 }
@@ -202,9 +238,9 @@ pub fn combine_into(
 
 fn put_gradient(
     back: &Backward,
-    _: &Tensor,
+    x: &Tensor,
     indices: &Tensor,
-    _: &Tensor,
+    updates: &Tensor,
     axis: i64,
     combine: Combine,
 ) -> Result<Gradients> {
@@ -217,9 +253,42 @@ fn put_gradient(
             let cleared = gradient.put(indices, &taken.zeros_like()?, axis, combine)?;
             (cleared, taken.mul(are_last(indices, gradient, axis))?)
         }
+        Combine::Multiply => {
+            let others = products_of_others(x, indices, updates, axis)?;
+            (
+                gradient.put(indices, updates, axis, combine)?,
+                taken.mul(others)?,
+            )
+        }
+        Combine::Divide => {
+            let shares = taken.mul(back.output(0).take(indices, axis))?;
+            (
+                gradient.put(indices, updates, axis, combine)?,
+                shares.div(updates)?.neg()?,
+            )
+        }
+        // Updates that tie share the gradient, and the table gets it only if none wins.
+        Combine::Max | Combine::Min => {
+            let wins = updates
+                .eq(back.output(0).take(indices, axis))?
+                .to(x.dtype())?;
+            let winners = x.zeros_like()?.put(indices, &wins, axis, Combine::Add)?;
+            let shares = wins.divide_no_nan(winners.take(indices, axis))?;
+            (winners.select(0.0, gradient)?, taken.mul(shares)?)
+        }
         _ => bail!("an update by {combine:?} has no gradient"),
     };
     Ok(vec![Some(of_table), None, Some(of_updates)])
+}
+
+/// For each update, the product of x and the other updates of its position. It holds at zeros too.
+fn products_of_others(x: &Tensor, indices: &Tensor, updates: &Tensor, axis: i64) -> Result<Tensor> {
+    let is_zero = updates.eq(0.0)?.to(x.dtype())?;
+    let factors = updates.add(&is_zero)?;
+    let products = x.put(indices, &factors, axis, Combine::Multiply)?;
+    let zeros = x.zeros_like()?.put(indices, &is_zero, axis, Combine::Add)?;
+    let other_zeros = zeros.take(indices, axis)?.sub(is_zero)?;
+    other_zeros.select(0.0, products.take(indices, axis)?.div(factors))
 }
 
 /// Whether each index is the last to name its position, in a shape that broadcasts to the updates'.

@@ -92,8 +92,19 @@ fn sqrtm(x: &Tensor) -> Result<Tensor> {
     Ok(root)
 }
 
+fn determinants_gradient(back: &Backward, x: &Tensor) -> Result<Gradients> {
+    let of_logarithm = back
+        .gradient(0)
+        .mul(back.output(0))?
+        .add(back.gradient(1))?;
+    let factor = of_logarithm.expanded(-1)?.expanded(-1)?;
+    Ok(vec![Some(
+        super::solve::matrix_inverse(x)?.t()?.mul(factor)?,
+    )])
+}
+
 /// The determinant, and the logarithm of its magnitude.
-#[op(internal, primitive)]
+#[op(internal, grad_with = determinants_gradient)]
 fn determinants(x: &Tensor) -> Result<[Tensor; 2]> {
     let (batch, size) = squares(x)?;
     if size == 0 {

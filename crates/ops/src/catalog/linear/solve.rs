@@ -21,7 +21,7 @@ fn switch(position: usize, inputs: &[Tensor], bools: &[bool]) -> Result<Option<b
     }
 }
 
-#[op(internal, primitive)]
+#[op(internal, grad = [solve_square(&a.t()?, g)?.mmul(&z.t()?)?.neg()?, solve_square(&a.t()?, g)?])]
 fn solve_square(a: &Tensor, b: &Tensor) -> Result<Tensor> {
     squares(a)?;
     let [x] = each_matrix([a, b], [solution(a, b)?], &|[a, b], [x]| {
@@ -30,7 +30,14 @@ fn solve_square(a: &Tensor, b: &Tensor) -> Result<Tensor> {
     Ok(x)
 }
 
-#[op(internal, primitive)]
+fn solve_lower_gradient(back: &Backward, a: &Tensor, _: &Tensor) -> Result<Gradients> {
+    let of_b = triangular_solve(a, back.gradient(0), &[], &[true, true])?;
+    let is_read = diagonal_offsets(a.dim(-1)?, a.dim(-1)?)?.le(0.0)?;
+    let of_a = is_read.select(of_b.mmul(&back.output(0).t()?)?.neg(), 0.0)?;
+    Ok(vec![Some(of_a), Some(of_b)])
+}
+
+#[op(internal, grad_with = solve_lower_gradient)]
 fn solve_lower(a: &Tensor, b: &Tensor) -> Result<Tensor> {
     squares(a)?;
     let [x] = each_matrix([a, b], [solution(a, b)?], &|[a, b], [x]| {
@@ -68,7 +75,7 @@ fn triangular_solve(
 }
 
 #[op]
-fn matrix_inverse(x: &Tensor) -> Result<Tensor> {
+pub(super) fn matrix_inverse(x: &Tensor) -> Result<Tensor> {
     let (_, size) = squares(x)?;
     let identity = diagonal_offsets(size, size)?.not()?.to(DType::F64)?;
     solve_square(x, &identity.broadcast_like(x)?)

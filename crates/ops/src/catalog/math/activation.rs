@@ -49,7 +49,13 @@ fn tanh_bp<T: Float>(x: T, gradient: T, fma: Fma) -> T {
     gradient * tanh_derivative(x, fma)
 }
 
-#[row(internal, legacy = "SCALAR/39", grad = [g.mul(x.gt(floor))?, g.mul(x.le(floor))?])]
+#[row(internal, grad = [g.where_above(x, floor)?])]
+fn where_above<T: Float>(value: T, x: T, floor: T) -> T {
+    if_else_zero(x > floor, value)
+}
+
+/// Its gradient reads the result, so that x need not be kept.
+#[row(internal, legacy = "SCALAR/39", grad = [g.where_above(z, floor)?, g.mul(x.le(floor))?])]
 fn at_least<T: Number>(x: T, floor: T) -> T {
     x.at_least(floor)
 }

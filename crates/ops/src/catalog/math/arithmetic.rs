@@ -222,7 +222,7 @@ fn assign<T: Number>(_x: T, y: T) -> T {
     y
 }
 
-#[row(internal, grad = [g.mul(z.eq(x))?, g.mul(x.lt(low))?, g.mul(x.gt(high))?])]
+#[row(internal, grad = [g.mul(z.eq(x))?, g.mul(x.lt(low))?.mul(low.le(high))?, g.mul(x.maximum(low)?.gt(high))?])]
 fn clamp<T: Number>(x: T, low: T, high: T) -> T {
     x.at_least(low).at_most(high)
 }

@@ -44,7 +44,7 @@ fn matches_each<T: Number>(
     matches(x, value, tolerance, mode)
 }
 
-#[row(internal, legacy = "TRANSFORM_SAME/13")]
+#[row(internal, legacy = "TRANSFORM_SAME/13", grad = [x.matches(value, tolerance, mode)?.select(0.0, g)?])]
 fn set_where_matching<T: Number>(
     x: T,
     #[default(0.0)] value: T,
@@ -60,7 +60,7 @@ fn set_where_matching<T: Number>(
 }
 
 /// y where x matches, otherwise x.
-#[row(internal, legacy = "PAIRWISE/13")]
+#[row(internal, legacy = "PAIRWISE/13", grad = [x.matches(value, tolerance, mode)?.select(0.0, g)?, x.matches(value, tolerance, mode)?.select(g, 0.0)?])]
 fn replace_where_matching<T: Number>(
     x: T,
     y: T,

@@ -34,7 +34,7 @@ fn ln_1p<T: Float>(x: T, fma: Fma) -> T {
     fma.ln_1p(x)
 }
 
-#[row(internal, legacy = "SCALAR/38")]
+#[row(internal, legacy = "SCALAR/38", grad = [g.div(x.mul(base.ln()))?, g.mul(z)?.div(base.mul(base.ln()))?.neg()?])]
 fn log_base<T: Float>(x: T, base: T) -> T {
     x.ln() / base.ln()
 }

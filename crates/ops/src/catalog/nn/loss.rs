@@ -318,3 +318,10 @@ fn sparse_softmax_cross_entropy_loss_with_logits_grad(
 fn l2_loss(x: &Tensor) -> Result<Tensor> {
     x.squared_norm(Over::ALL)?.mul(0.5)
 }
+
+/// The labels, after a check that they need no broadcasting to meet the outputs.
+#[op(internal)]
+fn labels_for(labels: &Tensor, outputs: &Tensor) -> Result<Tensor> {
+    labels.expect_dims("labels", outputs.dims())?;
+    labels.to(outputs.dtype())
+}

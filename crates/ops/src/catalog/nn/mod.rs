@@ -1,6 +1,7 @@
 //! The layers of neural networks.
 
 mod attention;
+mod batch_statistics;
 mod clip;
 mod ctc;
 mod dense;

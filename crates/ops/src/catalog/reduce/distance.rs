@@ -29,7 +29,7 @@ pub fn dot(x: &Tensor, y: &Tensor, over: Over) -> Result<Tensor> {
     }
 }
 
-#[op(internal, legacy = "REDUCE3/0", primitive)]
+#[op(internal, legacy = "REDUCE3/0", grad = [spread(g, x, y, over)?.mul(x.sub(y)?.sign())?, spread(g, x, y, over)?.mul(y.sub(x)?.sign())?])]
 fn manhattan_distance(x: &Tensor, y: &Tensor, over: Over) -> Result<Tensor> {
     match AllPairs::of(x, y, over)? {
         Some(pairs) => pairs.distances(Distance::Manhattan),
@@ -37,7 +37,7 @@ fn manhattan_distance(x: &Tensor, y: &Tensor, over: Over) -> Result<Tensor> {
     }
 }
 
-#[op(internal, legacy = "REDUCE3/1", primitive)]
+#[op(internal, legacy = "REDUCE3/1", grad = [spread(&g.divide_no_nan(z)?, x, y, over)?.mul(x.sub(y))?, spread(&g.divide_no_nan(z)?, x, y, over)?.mul(y.sub(x))?])]
 fn euclidean_distance(x: &Tensor, y: &Tensor, over: Over) -> Result<Tensor> {
     match AllPairs::of(x, y, over)? {
         Some(pairs) => pairs.distances(Distance::Euclidean),
@@ -45,7 +45,7 @@ fn euclidean_distance(x: &Tensor, y: &Tensor, over: Over) -> Result<Tensor> {
     }
 }
 
-#[row(internal)]
+#[row(internal, grad = [g.over_product(x, y)?, g.mul(z)?.div(x)?.neg()?, g.mul(z)?.div(y)?.neg()?])]
 fn over_product<T: Float>(dividend: T, x: T, y: T) -> T {
     dividend / x / y
 }
@@ -54,7 +54,7 @@ fn over_product<T: Float>(dividend: T, x: T, y: T) -> T {
 const LONGEST_ONE_PASS: usize = 1 << 14;
 
 /// The cosine of two whole arrays of floats, such as word vectors, in one pass with wide sums.
-#[op(internal, primitive)]
+#[op(internal, grad = [cosine_slope(x, y, z)?.mul(g)?, cosine_slope(y, x, z)?.mul(g)?])]
 fn whole_cosine(x: &Tensor, y: &Tensor, over: Over) -> Result<Tensor> {
     let (dtype, dims) = (x.float_type("a vector")?, over.reduce_dims(x.dims())?);
     ensure!(
@@ -68,6 +68,12 @@ fn whole_cosine(x: &Tensor, y: &Tensor, over: Over) -> Result<Tensor> {
             with_float!(dtype, T => products::<T>(&x.values()?, &y.values()?));
         output.fill(dot / x_square.sqrt() / y_square.sqrt())
     })
+}
+
+fn cosine_slope(x: &Tensor, y: &Tensor, cosine: &Tensor) -> Result<Tensor> {
+    let (own, other) = (x.norm2(Over::ALL)?, y.norm2(Over::ALL)?);
+    let along = x.mul(cosine)?.div(&own)?;
+    y.reshaped_like(x)?.div(other)?.sub(along)?.div(own)
 }
 
 /// The sums of x y, x x and y y.
@@ -99,8 +105,8 @@ fn products<T: Float>(x: &[T], y: &[T]) -> [f64; 3] {
 fn cosine_similarity(x: &Tensor, y: &Tensor, over: Over) -> Result<Tensor> {
     let is_short = |x: &Tensor| {
         x.dtype().is_float()
-            && x.array()
-                .is_ok_and(|x| (1..=LONGEST_ONE_PASS).contains(&x.len()))
+            && x.constant()
+                .is_some_and(|x| (1..=LONGEST_ONE_PASS).contains(&x.len()))
     };
     if is_short(x) && is_short(y) && x.spec() == y.spec() && over.count(x)? == x.count() {
         return whole_cosine(x, y, over);

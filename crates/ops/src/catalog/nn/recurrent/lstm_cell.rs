@@ -50,7 +50,7 @@ impl Activation {
         })
     }
 
-    fn of(self, x: &Tensor) -> Result<Tensor> {
+    pub fn of(self, x: &Tensor) -> Result<Tensor> {
         match self {
             Self::Tanh => x.tanh(),
             Self::Relu => x.relu(0.0),

@@ -4,6 +4,8 @@ mod gru;
 mod lstm;
 mod lstm_cell;
 mod lstm_layer;
+mod masked;
+mod scan;
 mod simple;
 mod sru;
 mod time;
