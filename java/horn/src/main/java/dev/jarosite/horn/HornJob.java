@@ -324,6 +324,15 @@ public class HornJob {
     return ModelFile.read(store).network();
   }
 
+  /** For {@code jarosite-spark}, and not public API: writes a model that has no progress. */
+  protected static void putNetwork(LayeredNeuralNetwork network, ModelStore store)
+      throws IOException {
+    float[] updates = new float[network.weights.length];
+    store.prepare();
+    ModelFile.write(
+        store, new Checkpoint(network.topology, new Progress(), network.weights, updates));
+  }
+
   private Topology topology() {
     if (!hasOutputLayer) {
       throw new IllegalStateException("the job wants inputLayer and outputLayer");

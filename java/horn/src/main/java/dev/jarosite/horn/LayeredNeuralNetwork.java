@@ -18,7 +18,7 @@ public class LayeredNeuralNetwork implements Serializable {
   private static final int VALUES_AT_ONCE = 1 << 20;
 
   final Topology topology;
-  private final float[] weights;
+  final float[] weights;
   private transient Predictor predictor;
 
   LayeredNeuralNetwork(Topology topology, float[] weights) {

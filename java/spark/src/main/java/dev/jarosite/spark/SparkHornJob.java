@@ -48,6 +48,11 @@ public final class SparkHornJob extends HornJob {
     return networkIn(HadoopFile.at(path, spark.hadoopConfiguration()));
   }
 
+  static void save(SparkContext spark, LayeredNeuralNetwork network, String path)
+      throws IOException {
+    putNetwork(network, HadoopFile.at(path, spark.hadoopConfiguration()));
+  }
+
   /** Trains on rows like those of a file: the features, and then targets or a class. */
   public void setTrainingSet(JavaRDD<float[]> rows) {
     useTrainingSet(new RddSet<>(Objects.requireNonNull(rows, "rows"), row -> row));

@@ -11,21 +11,31 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import org.apache.spark.Partitioner;
+import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.JavaPairRDD;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.broadcast.Broadcast;
 import org.apache.spark.storage.StorageLevel;
+import org.apache.spark.util.TaskCompletionListener;
 import scala.Tuple2;
 
 /**
- * Workers as Spark tasks, each on a cached partition. A superstep is one Spark job.
+ * Workers as Spark tasks, each on a cached partition. A superstep is one Spark job, or a few for a
+ * large state, which executors average piece by piece.
  *
  * <p>A task's result follows from the broadcast state and its partition, so Spark may repeat it
  * anywhere. Only arrays of floats cross between processes, which every serializer can carry.
  */
 final class SparkTeam implements Team {
+  /** In floats: a piece of a state, and all that one task adds up or one job gives the driver. */
+  private static final int LARGEST_PIECE = 1 << 20;
+
+  private static final int MOST_SUMMED = 1 << 24;
+  private static final int MOST_COLLECTED = 1 << 24;
+
   private final JavaSparkContext spark;
   private final Worker.Factory factory;
 
@@ -75,18 +85,24 @@ final class SparkTeam implements Team {
 
   @Override
   public void train(long superstep, FloatVector state) {
-    Broadcast<float[]> from = spark.broadcast(state.toArray());
+    Pieces sent = new Pieces(state.length(), LARGEST_PIECE);
+    Pieces summed = new Pieces(state.length(), Math.min(LARGEST_PIECE, MOST_SUMMED / size() + 1));
+    List<Broadcast<float[]>> from = new ArrayList<>();
     try {
-      JavaPairRDD<Long, float[]> level = trained(shares, factory, superstep, from);
-      // Spark's own treeReduce adds in the order of arrival, which would change the rounding.
-      while (level.getNumPartitions() > Averaging.FAN_IN) {
-        level = sumsOfNeighbours(level);
+      for (int piece = 0; piece < sent.count(); piece++) {
+        from.add(spark.broadcast(sent.copy(state, piece)));
       }
-      JavaRDD<float[]> top = level.values();
-      withVectors(
-          unwrapping(top::collect).iterator(), sums -> Averaging.average(sums, size(), state));
+      JavaPairRDD<Long, float[]> trained = trained(shares, factory, superstep, from, sent, summed);
+      if (summed.count() == 1 && size() <= Averaging.FAN_IN) {
+        // A shuffle would cost more than it saves.
+        JavaRDD<float[]> states = trained.values();
+        withVectors(
+            unwrapping(states::collect).iterator(), all -> Averaging.average(all, size(), state));
+      } else {
+        collect(means(trained, summed.count(), size()), summed, state);
+      }
     } finally {
-      from.destroy();
+      from.forEach(Broadcast::destroy);
     }
   }
 
@@ -95,39 +111,64 @@ final class SparkTeam implements Team {
     shares.unpersist(false);
   }
 
-  /** Returns each worker's state after a superstep, by its index. */
+  /** Returns the pieces of each worker's state after a superstep, numbered by piece and worker. */
   private static JavaPairRDD<Long, float[]> trained(
-      JavaRDD<float[][]> shares, Worker.Factory factory, long superstep, Broadcast<float[]> from) {
+      JavaRDD<float[][]> shares,
+      Worker.Factory factory,
+      long superstep,
+      List<Broadcast<float[]>> from,
+      Pieces sent,
+      Pieces summed) {
+    long workers = shares.getNumPartitions();
     return JavaPairRDD.fromJavaRDD(
         shares.mapPartitionsWithIndex(
             (index, share) -> {
-              try (Worker worker = factory.create(index, share.next());
-                  FloatVector state = FloatVector.copyOf(from.value())) {
-                worker.train(superstep, state, state);
-                return only(index, state.toArray());
+              FloatVector state = FloatVector.allocate(sent.total);
+              TaskContext.get()
+                  .addTaskCompletionListener((TaskCompletionListener) task -> state.close());
+              for (int piece = 0; piece < sent.count(); piece++) {
+                sent.put(state, piece, from.get(piece).value());
               }
+              try (Worker worker = factory.create(index, share.next())) {
+                worker.train(superstep, state, state);
+              }
+              return IntStream.range(0, summed.count())
+                  .mapToObj(
+                      piece -> new Tuple2<>(piece * workers + index, summed.copy(state, piece)))
+                  .iterator();
             },
             false));
   }
 
-  /** Returns the next level of the tree that {@link Averaging} describes. */
-  private static JavaPairRDD<Long, float[]> sumsOfNeighbours(JavaPairRDD<Long, float[]> level) {
-    int sums = (level.getNumPartitions() - 1) / Averaging.FAN_IN + 1;
-    return JavaPairRDD.fromJavaRDD(
-        level
-            .repartitionAndSortWithinPartitions(new Dealer(sums, Averaging.FAN_IN))
-            .values()
-            .mapPartitionsWithIndex(
-                (index, run) -> {
-                  List<float[]> sum = new ArrayList<>();
-                  withVectors(run, terms -> sum.add(Averaging.sum(terms).toArray()));
-                  return only(index, sum.get(0));
-                },
-                false));
+  /** Spark's own reductions add in the order of arrival, which would change the rounding. */
+  private static JavaRDD<float[]> means(
+      JavaPairRDD<Long, float[]> trained, int pieces, int workers) {
+    return trained
+        .repartitionAndSortWithinPartitions(new Dealer(pieces, workers))
+        .values()
+        .mapPartitions(
+            terms -> {
+              List<float[]> mean = new ArrayList<>();
+              withVectors(
+                  terms,
+                  all -> {
+                    Averaging.average(all, workers, all.get(0));
+                    mean.add(all.get(0).toArray());
+                  });
+              return mean.iterator();
+            });
   }
 
-  private static Iterator<Tuple2<Long, float[]>> only(int index, float[] state) {
-    return List.of(new Tuple2<>((long) index, state)).iterator();
+  /** Takes a few pieces in each Spark job, whose results the driver has a limit for. */
+  private static void collect(JavaRDD<float[]> means, Pieces pieces, FloatVector state) {
+    int atOnce = MOST_COLLECTED / pieces.each;
+    for (int first = 0; first < pieces.count(); first += atOnce) {
+      int[] wanted = IntStream.range(first, Math.min(first + atOnce, pieces.count())).toArray();
+      List<float[]>[] parts = unwrapping(() -> means.collectPartitions(wanted));
+      for (int i = 0; i < wanted.length; i++) {
+        pieces.put(state, wanted[i], parts[i].get(0));
+      }
+    }
   }
 
   private static void withVectors(Iterator<float[]> states, Consumer<List<FloatVector>> user) {
