@@ -7,7 +7,8 @@ import java.util.spi.ToolProvider
 val record = file("api.txt")
 val classes = the<SourceSetContainer>()["main"].output.classesDirs.asFileTree.matching {
     // The backend's other public classes are there for ND4J to find.
-    val names = if (project.name == "nd4j") listOf("Nd4jTensors", "SameDiffInspector") else listOf("*")
+    val ours = listOf("Nd4jTensors", "SameDiffInspector", "Trainer")
+    val names = if (project.name == "nd4j") ours else listOf("*")
     include(names.map { "**/$it.class" })
     exclude("**/internal/**")
 }

@@ -22,7 +22,7 @@ tasks.named<Jar>("jar") {
 
 tasks.named<Javadoc>("javadoc") {
     // The backend's other public classes are there for ND4J to find.
-    if (project.name == "nd4j") include("**/Nd4jTensors.java")
+    if (project.name == "nd4j") include("**/Nd4jTensors.java", "**/Trainer.java")
     exclude("**/internal/**")
     options.encoding = "UTF-8"
     (options as StandardJavadocDocletOptions).addBooleanOption("Xdoclint:all,-missing", true)

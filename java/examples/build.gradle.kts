@@ -16,6 +16,8 @@ dependencies {
     implementation(project(":horn"))
     implementation(libs.dl4j.nn)
     implementation(libs.slf4j.nop)
+    // Not `implementation`, which `stock` extends.
+    compileOnly(project(":nd4j"))
     runtimeOnly(project(":nd4j"))
     testImplementation(testFixtures(project(":core")))
 

@@ -7,6 +7,8 @@ dependencies {
     // ND4J's own classes call JavaCPP's natives. This artifact has them for every platform, so
     // users need no classifier.
     runtimeOnly(libs.javacpp.platform)
+    // Only a program that has DL4J reaches the classes that use it.
+    compileOnly(libs.dl4j.nn)
     "generatorImplementation"(libs.nd4j.native.api)
     testImplementation(testFixtures(project(":core")))
     testImplementation(libs.dl4j.nn)

@@ -7,7 +7,7 @@ use jarosite_base::{Result, text};
 use jarosite_compiler::{Profile, Store};
 use jarosite_ops::Tensor;
 use jarosite_ops::op::Args;
-use jarosite_samediff::Program;
+use jarosite_samediff::{Program, Training};
 use jni::JNIEnv;
 use jni::objects::{JLongArray, JObjectArray, JString};
 use jni_sys::{jboolean, jint, jlong, jobject};
@@ -47,6 +47,26 @@ natives! {
             }
         }
         words.extend(totals(&costs));
+        long_array(env, &words)
+    }
+
+    fn trainingNew(env, words: JLongArray, labels: JObjectArray) -> jlong {
+        let (words, labels) = (longs(env, &words)?, strings(env, &labels)?);
+        Ok(handles::add(Training::new(&words, labels)?))
+    }
+
+    fn trainingStep(env, training: jlong, address: jlong, words: jint) -> jobject {
+        let training = handles::get::<Training>(training)?;
+        // SAFETY: the frame belongs to this thread.
+        let frame = unsafe { frame_words(address, words) };
+        let mut stream = frame::stream_of(frame);
+        let step = |args: Args, outputs: &mut [_]| training.step(args, outputs, &mut stream, Fetched::new);
+        // SAFETY: Java has the frame's operands pinned.
+        let results = unsafe { frame::with_call(frame, "an input", step) };
+        text::forget_all();
+        frame::set_stream(frame, stream);
+        let mut words = Vec::new();
+        results?.into_iter().for_each(|result| result.hand_over(&mut words));
         long_array(env, &words)
     }
 

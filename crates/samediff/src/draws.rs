@@ -54,7 +54,7 @@ pub fn action(op: &'static Op, form: Form, step: &Step, vertex: &Vertex) -> Acti
 }
 
 /// Stands for the output of a [`Form::Fill`].
-fn blank(like: Option<&Tensor>, dtype: Option<DType>, sizes: &[i64]) -> Result<Tensor> {
+pub fn blank(like: Option<&Tensor>, dtype: Option<DType>, sizes: &[i64]) -> Result<Tensor> {
     if let Some(like) = like {
         return zeros(like.dtype(), like.dims());
     }

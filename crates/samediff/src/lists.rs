@@ -93,7 +93,7 @@ impl Lists {
             match step.work {
                 Work::Steer(Kind::Switch) => tensors.push(vertex.inputs[1]),
                 Work::Steer(_) => {}
-                Work::Op(..) => tensors.extend(&vertex.inputs),
+                Work::Op(..) | Work::Gradients(_) => tensors.extend(&vertex.inputs),
                 Work::List(ListStep::New) => {
                     tensors.extend(&vertex.inputs);
                     cells.insert(index, graph.cell("a TensorArray")?);

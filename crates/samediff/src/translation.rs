@@ -4,7 +4,7 @@ use crate::draws;
 use crate::lists::Lists;
 use crate::wiring::Wiring;
 use crate::words::{Form, Source, Step, Work};
-use jarosite_base::{Dim, Result};
+use jarosite_base::{Dim, Result, bail};
 use jarosite_compiler::actions::{Action, Composed};
 use jarosite_compiler::dataflow::{self, FrontEnd, Vertex};
 use jarosite_compiler::ir::{Graph, ValueId};
@@ -90,6 +90,7 @@ impl FrontEnd for Emitter<'_> {
         match self.steps[vertex].work {
             Work::Op(op, form) => Ok(self.call(graph, vertex, (op, form), inputs)),
             Work::List(op) => self.lists.emit(graph, vertex, op, inputs),
+            Work::Gradients(_) => bail!("wanted gradients only in a step of training"),
             Work::Steer(_) => unreachable!("it is no `Kind::Work`"),
         }
     }
@@ -99,20 +100,21 @@ impl FrontEnd for Emitter<'_> {
     }
 }
 
-/// Takes the x and y of a [`Form::Pair`], and gives y in the shape of x.
+/// The y of a [`Form::Pair`], in the shape of its x.
+pub fn paired(x: &Tensor, y: &Tensor) -> Result<Tensor> {
+    if Dim::all_same(x.dims(), y.dims()) {
+        Ok(y.clone())
+    } else if y.count().is(1) {
+        y.reshaped(&[])
+    } else if y.count() == x.count() {
+        y.reshaped_like(x)
+    } else {
+        y.broadcast_like(x)
+    }
+}
+
 fn pairing() -> Action {
-    let body = |inputs: &[Tensor]| {
-        let (x, y) = (&inputs[0], &inputs[1]);
-        Ok(vec![if Dim::all_same(x.dims(), y.dims()) {
-            y.clone()
-        } else if y.count().is(1) {
-            y.reshaped(&[])?
-        } else if y.count() == x.count() {
-            y.reshaped_like(x)?
-        } else {
-            y.broadcast_like(x)?
-        }])
-    };
+    let body = |inputs: &[Tensor]| Ok(vec![paired(&inputs[0], &inputs[1])?]);
     Action::from(Composed {
         name: "paired",
         identity: 1,

@@ -47,6 +47,8 @@ pub enum Work {
     Op(&'static Op, Form),
     List(ListStep),
     Steer(Kind),
+    /// Takes so many losses and then weights, and gives each weight's gradient of the losses' sum.
+    Gradients(usize),
 }
 
 pub struct Step {
@@ -98,6 +100,7 @@ impl Work {
             13 => Self::List(ListStep::Size),
             14 => Self::List(ListStep::Stack),
             15 => Self::List(ListStep::Concat),
+            16 => Self::Gradients(detail as usize),
             _ => bail!("wanted a kind of step, got {kind}"),
         })
     }
@@ -107,7 +110,7 @@ impl Work {
             Self::Op(_, Form::Plain | Form::Fill) | Self::List(ListStep::New) => 0,
             Self::List(ListStep::Write | ListStep::Unstack) => 3,
             Self::Op(_, Form::Pair) | Self::List(ListStep::Read) | Self::Steer(Kind::Switch) => 2,
-            Self::List(_) | Self::Steer(_) => 1,
+            Self::List(_) | Self::Steer(_) | Self::Gradients(_) => 1,
         }
     }
 }

@@ -214,6 +214,12 @@ public final class NativeOps {
   /** Runs a program on the inputs and stamps of a call frame. */
   static native long[] programRun(long program, long frame, int words, boolean profile);
 
+  /** Returns the handle of a program that takes gradients. */
+  static native long trainingNew(long[] words, String[] labels);
+
+  /** Runs such a program on a call frame, and updates the weights among the frame's outputs. */
+  static native long[] trainingStep(long training, long frame, int words);
+
   /** Returns a program as it is compiled for the inputs and stamps of a call frame. */
   static native String programListing(long program, long frame, int words);
 

@@ -1,11 +1,14 @@
 package dev.jarosite.examples;
 
+import dev.jarosite.nd4j.Trainer;
 import java.io.PrintStream;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.Random;
+import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.deeplearning4j.nn.conf.MultiLayerConfiguration;
@@ -37,7 +40,31 @@ final class LeNet {
 
   /** Prints progress, and last the test accuracy and the speed of training. */
   static void trainAndTest(Images training, Images test, Options options, PrintStream out) {
-    out.println("backend " + Nd4j.getBackend().getClass().getName());
+    String backend = Nd4j.getBackend().getClass().getName();
+    out.println("backend " + backend);
+    if (options.usesTrainer && !backend.startsWith("dev.jarosite.")) {
+      throw new IllegalArgumentException("--trainer wants Jarosite's backend, got " + backend);
+    }
+    double usual = trainAndTest(training, test, options, network -> network::fit, out);
+    if (options.usesTrainer) {
+      out.println("again, with Trainer.forNetwork(network).fit in the place of network.fit");
+      double compiled = trainAndTest(training, test, options, LeNet::compiledStep, out);
+      out.printf(Locale.ROOT, "Trainer was %.1f times as fast%n", compiled / usual);
+    }
+  }
+
+  private static Consumer<DataSet> compiledStep(MultiLayerNetwork network) {
+    Trainer trainer = Trainer.forNetwork(network);
+    return batch -> trainer.fit(batch);
+  }
+
+  /** Returns the images that it trained on in a second. */
+  private static double trainAndTest(
+      Images training,
+      Images test,
+      Options options,
+      Function<MultiLayerNetwork, Consumer<DataSet>> stepOf,
+      PrintStream out) {
     int epochs = options.epochs.orElse(EPOCHS);
     double steps = Math.ceil((double) training.count() / BATCH) * epochs;
     MultiLayerNetwork network = new MultiLayerNetwork(configuration(options.seed, steps));
@@ -51,14 +78,16 @@ final class LeNet {
 
     Random shuffler = new Random(options.seed);
     long start = System.nanoTime();
+    Consumer<DataSet> step = stepOf.apply(network);
     for (int epoch = 1; epoch <= epochs; epoch++) {
       List<Integer> order = positions(training);
       Collections.shuffle(order, shuffler);
-      trainEpoch(network, training, batches(order), "epoch " + epoch + "/" + epochs, out);
+      trainEpoch(network, step, training, batches(order), "epoch " + epoch + "/" + epochs, out);
     }
     double seconds = (System.nanoTime() - start) / 1e9;
     double speed = (double) epochs * training.count() / seconds;
     Example.printResult(out, accuracy(network, test), speed);
+    return speed;
   }
 
   private static MultiLayerConfiguration configuration(long seed, double steps) {
@@ -94,13 +123,14 @@ final class LeNet {
 
   private static void trainEpoch(
       MultiLayerNetwork network,
+      Consumer<DataSet> step,
       Images images,
       List<List<Integer>> batches,
       String label,
       PrintStream out) {
     int interval = (batches.size() + REPORTS_PER_EPOCH - 1) / REPORTS_PER_EPOCH;
     for (int done = 1; done <= batches.size(); done++) {
-      network.fit(images.batch(batches.get(done - 1)));
+      step.accept(images.batch(batches.get(done - 1)));
       if (done % interval == 0 || done == batches.size()) {
         out.printf(
             Locale.ROOT,

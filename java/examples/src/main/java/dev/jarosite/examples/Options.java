@@ -1,6 +1,7 @@
 package dev.jarosite.examples;
 
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -15,7 +16,7 @@ final class Options {
           "usage: addn",
           "       model PATH [INPUT=1x3x224x224 | SIZE=N]...",
           "       embed FOLDER SENTENCE...",
-          "       lenet [--data DIR] [--epochs N] [--seed N]",
+          "       lenet [--data DIR] [--epochs N] [--seed N] [--trainer]",
           "       horn  [--data DIR] [--epochs N] [--seed N]",
           "       spark [--data DIR] [--epochs N] [--seed N] [--master URL]",
           "  --data DIR   a folder with the four IDX files of Fashion-MNIST or MNIST, gzipped or"
@@ -24,6 +25,7 @@ final class Options {
           "  --epochs N   passes over the training images (default: 3 for lenet, and otherwise",
           "               Horn's 12,000 batches for each worker)",
           "  --seed N     fixes the first weights and the order of the images (default: 123)",
+          "  --trainer    trains as usual and then through Jarosite's Trainer, to compare the two",
           "  --master URL Spark's master, whose executors must see DIR (default: local[2])");
 
   final String job;
@@ -34,15 +36,18 @@ final class Options {
   final OptionalInt epochs;
   final long seed;
   final String master;
+  final boolean usesTrainer;
 
   /** Throws an {@link IllegalArgumentException} that names the word it cannot take. */
-  Options(List<String> args, Set<String> jobs) {
+  Options(List<String> words, Set<String> jobs) {
+    List<String> args = new ArrayList<>(words);
     boolean namesJob = !args.isEmpty() && !args.get(0).startsWith("-");
     job = namesJob ? args.get(0) : "lenet";
     if (!jobs.contains(job)) {
       throw new IllegalArgumentException(
           "wanted lenet, horn, spark, model with a path, or addn alone, got " + job);
     }
+    usesTrainer = job.equals("lenet") && args.remove("--trainer");
     Map<String, String> values = new HashMap<>();
     for (int i = namesJob ? 1 : 0; i < args.size(); i += 2) {
       String option = args.get(i);

@@ -23,13 +23,15 @@ class MainTest {
   private final ByteArrayOutputStream printed = new ByteArrayOutputStream();
 
   @ParameterizedTest
-  @CsvSource({"lenet, 1", "horn, 5"})
-  void learnsTheEmbeddedSample(String job, String epochs) {
-    assertEquals(0, run(job, "--epochs", epochs));
+  @CsvSource({"lenet --epochs 1 --trainer, 2", "horn --epochs 5, 1"})
+  void learnsTheEmbeddedSample(String line, int trainings) {
+    assertEquals(0, run(line.split(" ")));
     String text = printed.toString(UTF_8);
-    Matcher last = Pattern.compile("test accuracy (0\\.\\d+), \\d+ images/s\\R\\z").matcher(text);
-    assertTrue(last.find(), text);
-    assertTrue(Double.parseDouble(last.group(1)) > 0.7, text);
+    Matcher result = Pattern.compile("test accuracy (0\\.\\d+), \\d+ images/s\\R").matcher(text);
+    for (int i = 0; i < trainings; i++) {
+      assertTrue(result.find(), text);
+      assertTrue(Double.parseDouble(result.group(1)) > 0.7, text);
+    }
   }
 
   @Test

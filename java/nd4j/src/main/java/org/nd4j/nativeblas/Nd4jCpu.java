@@ -1,8 +1,6 @@
 package org.nd4j.nativeblas;
 
-import dev.jarosite.nd4j.internal.dl4j.Callers;
-
-/** Holds the class that DL4J looks up by name before it runs a layer as a single op. */
+/** Holds the class that DL4J looks up by name when it wants a helper for a layer. */
 public final class Nd4jCpu {
   private Nd4jCpu() {}
 
@@ -17,12 +15,11 @@ public final class Nd4jCpu {
     }
 
     /**
-     * Accepts DL4J's "MKL-DNN" helpers, which only call ops that the engine has, but for that of
-     * pooling. Pooling is one op without it too, and its gradient ignores the layer's divisor and
-     * pads a causal layer otherwise than the forward pass.
+     * Declines DL4J's "MKL-DNN" helpers, each of which changes some results. Without an answer DL4J
+     * would log an error.
      */
     public boolean isUseMKLDNN() {
-      return !Callers.includePoolingHelper();
+      return false;
     }
   }
 }

@@ -39,7 +39,10 @@ class PackageOrderTest {
           "exec",
           "factory",
           "nativeops",
+          "helpers",
           "samediff",
+          "training",
+          "networks",
           ENTRY);
 
   /** The classes that cannot leave the top package, each with the package that it counts as. */
@@ -53,7 +56,8 @@ class PackageOrderTest {
           "SDValueKey", "samediff",
           "JarositeBackend", ENTRY,
           "Nd4jTensors", ENTRY,
-          "SameDiffInspector", ENTRY);
+          "SameDiffInspector", ENTRY,
+          "Trainer", ENTRY);
 
   /** Captures a top-level class's name from below the top package, as class files spell it. */
   private static final Pattern CLASS = Pattern.compile("dev/jarosite/nd4j/((?:\\w+/)*[A-Z]\\w*)");

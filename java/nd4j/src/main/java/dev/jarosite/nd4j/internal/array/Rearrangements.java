@@ -17,6 +17,7 @@ import org.nd4j.linalg.exception.ND4JIllegalStateException;
 
 /** The factory's and executioner's ways of moving sub-tensors about, in terms of engine ops. */
 public final class Rearrangements {
+  private static final Op SCATTER_ADD = OpTable.named("scatter_add");
   private static final Op SORT = OpTable.named("sort");
   private static final Op GATHER = OpTable.named("gather");
 
@@ -140,6 +141,18 @@ public final class Rearrangements {
               + indices.length()
               + " indices, got "
               + sources.count());
+    }
+    boolean isByRows =
+        array.rank() == 2 && updates.rank() == 2 && Arrays.equals(dimensions, new int[] {1});
+    if (op == ScatterUpdate.UpdateOp.ADD
+        && isByRows
+        && array.columns() == updates.columns()
+        && Operands.isNumeric(updates)
+        && Operands.isNumeric(array)) {
+      // The gradient of an embedding: one call, where the loop below would make one for each word.
+      Call call = Operands.input(Operands.input(Call.begin(SCATTER_ADD), array), indices);
+      Operands.output(Operands.input(call, updates), array).execute();
+      return;
     }
     for (long i = 0; i < sources.count(); i++) {
       INDArray target = targets.get(indices.getLong(i));

@@ -6,11 +6,13 @@ import java.util.function.Predicate;
 
 /**
  * The few cases in which the right answer depends on who asks, and the caller does not say. They
- * are told from the stack, so none may be on the path of an op, or of {@code close()}.
+ * are told from the stack, so none may be on the path of a small op, or of {@code close()}.
  */
 public final class Callers {
-  private static final String POOLING_HELPER =
-      "org.deeplearning4j.nn.layers.mkldnn.MKLDNNSubsamplingHelper";
+  private static final String HELPER_MAKER = "org.deeplearning4j.nn.layers.HelperUtils";
+  private static final String CONVOLUTION =
+      "org.deeplearning4j.nn.layers.convolution.ConvolutionLayer";
+  private static final String SAME_DIFF = "org.nd4j.autodiff.samediff.SameDiff";
   private static final Set<String> STREAM_READERS =
       Set.of(
           "org.nd4j.linalg.factory.Nd4j.read",
@@ -22,9 +24,36 @@ public final class Callers {
 
   private Callers() {}
 
-  /** Returns whether DL4J's helper for pooling layers is on the stack. */
-  public static boolean includePoolingHelper() {
-    return include(Long.MAX_VALUE, frame -> frame.getClassName().equals(POOLING_HELPER));
+  /** Returns the class of the DL4J layer that is looking for a helper, or null if none is. */
+  static String layerSeekingHelper() {
+    return StackWalker.getInstance()
+        .walk(
+            frames ->
+                frames
+                    .limit(NEARBY_FRAMES)
+                    .map(StackFrame::getClassName)
+                    .dropWhile(name -> !name.equals(HELPER_MAKER))
+                    .skip(1)
+                    .findFirst())
+        .orElse(null);
+  }
+
+  /** Returns whether DL4J's convolution layer is in its backward pass. */
+  public static boolean includeConvolutionGradient() {
+    return include(
+        NEARBY_FRAMES,
+        frame ->
+            frame.getClassName().equals(CONVOLUTION)
+                && frame.getMethodName().equals("backpropGradient"));
+  }
+
+  /** Returns whether SameDiff is making the graph of another's gradients. */
+  public static boolean includeDifferentiation() {
+    return include(
+        2 * NEARBY_FRAMES,
+        frame ->
+            frame.getClassName().equals(SAME_DIFF)
+                && frame.getMethodName().equals("createGradFunction"));
   }
 
   static boolean includeNearby(String className) {

@@ -9,6 +9,7 @@ import dev.jarosite.nd4j.internal.array.Layouts;
 import dev.jarosite.nd4j.internal.array.Profiling;
 import dev.jarosite.nd4j.internal.array.Rearrangements;
 import dev.jarosite.nd4j.internal.array.SubTensors;
+import dev.jarosite.nd4j.internal.dl4j.LayerHelpers;
 import dev.jarosite.nd4j.internal.memory.JarositeConstants;
 import java.util.List;
 import java.util.Map;
@@ -194,7 +195,7 @@ public final class JarositeExecutioner extends DefaultOpExecutioner {
   @Override
   public Properties getEnvironmentInformation() {
     Properties properties = super.getEnvironmentInformation();
-    properties.put(Nd4jEnvironment.BACKEND_KEY, "CPU");
+    properties.put(Nd4jEnvironment.BACKEND_KEY, LayerHelpers.backendKind());
     properties.put(Nd4jEnvironment.OMP_THREADS_KEY, NativeOps.threads());
     properties.put(Nd4jEnvironment.BLAS_THREADS_KEY, NativeOps.threads());
     properties.put(Nd4jEnvironment.BLAS_VENDOR_KEY, Blas.Vendor.UNKNOWN.toString());

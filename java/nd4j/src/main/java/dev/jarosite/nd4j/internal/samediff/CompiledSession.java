@@ -53,6 +53,7 @@ public final class CompiledSession extends InferenceSession {
     Map<Long, InferenceSession> sessions = graph.getSessions();
     synchronized (sessions) {
       CompiledSession session = new CompiledSession(graph, cacheOf(graph));
+      GradientRepair.offerTo(session);
       // SameDiff keeps a session for every thread that ever called it, and each holds memory.
       sessions.values().removeIf(CompiledSession::isAbandoned);
       sessions.putIfAbsent(session.thread.getId(), session);
@@ -72,6 +73,10 @@ public final class CompiledSession extends InferenceSession {
 
   private static boolean isAbandoned(InferenceSession session) {
     return session instanceof CompiledSession && !((CompiledSession) session).thread.isAlive();
+  }
+
+  SameDiff graph() {
+    return sameDiff;
   }
 
   boolean ranInEngine() {

@@ -199,7 +199,8 @@ public final class GraphCall {
     return values;
   }
 
-  private static INDArray adopt(DenseArray result) {
+  /** Returns a result of the engine as an array that owns it, or null for null. */
+  public static INDArray adopt(DenseArray result) {
     if (result == null) {
       return null;
     }

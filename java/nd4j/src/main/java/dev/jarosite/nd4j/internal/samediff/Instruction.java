@@ -105,6 +105,12 @@ final class Instruction {
         : null;
   }
 
+  /** As {@link #of}, and also for ops that the interpreter pairs up by rules of its own. */
+  static Instruction forGradient(DifferentialFunction function, SDVariable[] inputs) {
+    Instruction plain = of(function, inputs);
+    return plain != null ? plain : LegacyInstructions.ofPair(function, inputs);
+  }
+
   private static Instruction ofKind(Kind kind) {
     return kind == null ? null : new Instruction(kind, null);
   }

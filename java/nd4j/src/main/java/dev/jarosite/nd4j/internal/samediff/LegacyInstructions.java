@@ -1,5 +1,6 @@
 package dev.jarosite.nd4j.internal.samediff;
 
+import dev.jarosite.internal.OpTable;
 import dev.jarosite.nd4j.internal.engine.LegacyFamily;
 import dev.jarosite.nd4j.internal.samediff.Instruction.Kind;
 import java.util.Set;
@@ -11,11 +12,14 @@ import org.nd4j.linalg.api.ops.BaseReduceOp;
 import org.nd4j.linalg.api.ops.Op;
 import org.nd4j.linalg.api.ops.ScalarOp;
 import org.nd4j.linalg.api.ops.TransformOp;
+import org.nd4j.linalg.api.ops.impl.reduce3.BaseReduce3Op;
 import org.nd4j.linalg.api.ops.impl.summarystats.Variance;
+import org.nd4j.linalg.api.ops.impl.transforms.comparison.CompareAndReplace;
 import org.nd4j.linalg.api.ops.random.BaseRandomOp;
 import org.nd4j.linalg.api.ops.random.impl.BernoulliDistribution;
 import org.nd4j.linalg.api.ops.random.impl.BinomialDistribution;
 import org.nd4j.linalg.api.ops.random.impl.DropOut;
+import org.nd4j.linalg.api.ops.random.impl.DropOutInverted;
 import org.nd4j.linalg.api.ops.random.impl.GaussianDistribution;
 import org.nd4j.linalg.api.ops.random.impl.LogNormalDistribution;
 import org.nd4j.linalg.api.ops.random.impl.TruncatedNormalDistribution;
@@ -55,6 +59,28 @@ final class LegacyInstructions {
       return isLogic ? call(Kind.PAIR, (Op) function, Op.Type.PAIRWISE_BOOL, DataType.BOOL) : null;
     }
     return null;
+  }
+
+  /** Reads a distance or a replacement, for floats and an array that broadcasts with them. */
+  static Instruction ofPair(DifferentialFunction function, SDVariable[] inputs) {
+    if (inputs.length != 2 || !inputs[0].dataType().isFPType()) {
+      return null;
+    } else if (function instanceof CompareAndReplace) {
+      Instruction instruction = new Instruction(Kind.OP, OpTable.named("replace_where_matching"));
+      instruction.floats = LegacyFamily.extras((Op) function);
+      return instruction;
+    } else if (!(function instanceof BaseReduce3Op)
+        || ((BaseReduce3Op) function).isComplexAccumulation()) {
+      return null;
+    }
+    BaseReduce3Op op = (BaseReduce3Op) function;
+    Instruction instruction = call(Kind.OP, op, Op.Type.REDUCE3, null);
+    if (op.dimensions() != null && !op.dimensions().isEmpty()) {
+      instruction.integers = op.dimensions().data().asLong();
+    }
+    instruction.floats = new double[0];
+    instruction.booleans = new boolean[] {op.isKeepDims()};
+    return instruction;
   }
 
   private static Instruction call(Kind kind, Op op, Op.Type family, DataType resultType) {
@@ -126,7 +152,8 @@ final class LegacyInstructions {
   }
 
   private static Instruction random(DifferentialFunction function, SDVariable[] inputs) {
-    if (function instanceof DropOut && inputs.length == 1 && inputs[0].dataType().isFPType()) {
+    boolean drops = function instanceof DropOut || function instanceof DropOutInverted;
+    if (drops && inputs.length == 1 && inputs[0].dataType().isFPType()) {
       return call(Kind.FILL, (Op) function, Op.Type.RANDOM, null);
     }
     if (inputs.length > 0 || !DISTRIBUTIONS.contains(function.getClass())) {

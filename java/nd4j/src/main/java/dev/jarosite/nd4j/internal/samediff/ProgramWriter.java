@@ -16,6 +16,7 @@ final class ProgramWriter {
   private static final int SCALAR = -1;
   private static final int UNKNOWN_RANK = -1;
   private static final int WEIGHT = -2;
+  private static final int GRADIENTS = 16;
 
   /** More than most steps and their inputs take. */
   private static final int WORDS_PER_STEP = 20;
@@ -26,27 +27,16 @@ final class ProgramWriter {
   private long[] words;
   private int length;
 
+  /** How many have been numbered. */
+  private int values;
+
   private ProgramWriter(int capacity) {
     words = new long[capacity];
   }
 
   /** The program's results are those outputs that a step computes. */
   static LongBuffer write(Subgraph subgraph) {
-    int numbered = subgraph.inputs.size();
-    for (Step step : subgraph.steps) {
-      for (Value output : step.outputs) {
-        output.number = numbered++;
-      }
-    }
-    ProgramWriter writer = new ProgramWriter(WORDS_PER_STEP * (subgraph.steps.size() + 1));
-    writer.add(subgraph.inputs.size());
-    for (Value input : subgraph.inputs) {
-      writer.addInput(input.variable.getVariable());
-    }
-    writer.add(subgraph.steps.size());
-    for (Step step : subgraph.steps) {
-      writer.addStep(step);
-    }
+    ProgramWriter writer = begin(subgraph, 0);
     writer.add(countResults(subgraph));
     for (Value output : subgraph.outputs) {
       if (output.maker != null) {
@@ -54,6 +44,45 @@ final class ProgramWriter {
       }
     }
     return LongBuffer.wrap(writer.words, 0, writer.length);
+  }
+
+  /** The results are the weights' gradients of the first so many outputs, and then all outputs. */
+  static long[] writeGradients(Subgraph subgraph, int losses, List<Value> weights) {
+    ProgramWriter writer = begin(subgraph, 1);
+    writer.add(GRADIENTS);
+    writer.add(losses);
+    writer.addList(new long[weights.size()]);
+    writer.add(losses + weights.size());
+    Arrays.stream(subgraph.outputs, 0, losses).forEach(loss -> writer.add(loss.number));
+    weights.forEach(weight -> writer.add(weight.number));
+    writer.add(0);
+    writer.addArguments(new Instruction(Instruction.Kind.OP, null));
+    writer.add(weights.size() + subgraph.outputs.length);
+    for (int i = 0; i < weights.size(); i++) {
+      writer.add(writer.values + i);
+    }
+    Arrays.stream(subgraph.outputs).forEach(output -> writer.add(output.number));
+    return Arrays.copyOf(writer.words, writer.length);
+  }
+
+  /** Writes the inputs and the steps, which the caller follows with so many more. */
+  private static ProgramWriter begin(Subgraph subgraph, int moreSteps) {
+    ProgramWriter writer = new ProgramWriter(WORDS_PER_STEP * (subgraph.steps.size() + 1));
+    writer.values = subgraph.inputs.size();
+    for (Step step : subgraph.steps) {
+      for (Value output : step.outputs) {
+        output.number = writer.values++;
+      }
+    }
+    writer.add(subgraph.inputs.size());
+    for (Value input : subgraph.inputs) {
+      writer.addInput(input.variable.getVariable());
+    }
+    writer.add(subgraph.steps.size() + moreSteps);
+    for (Step step : subgraph.steps) {
+      writer.addStep(step);
+    }
+    return writer;
   }
 
   static int countResults(Subgraph subgraph) {

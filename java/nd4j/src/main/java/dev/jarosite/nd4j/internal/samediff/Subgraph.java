@@ -45,6 +45,7 @@ final class Subgraph {
   private final SameDiff graph;
   private final Map<String, Value> values;
   private final Deque<Value> waiting = new ArrayDeque<>();
+  private final List<String> refused;
   private int listWrites;
   private boolean hasLists;
 
@@ -94,6 +95,12 @@ final class Subgraph {
   }
 
   Subgraph(SameDiff graph, List<String> names) throws Obstacle {
+    this(graph, names, null);
+  }
+
+  /** With a list for them, it notes each op that the engine cannot run, and goes on. */
+  Subgraph(SameDiff graph, List<String> names, List<String> refused) throws Obstacle {
+    this.refused = refused;
     this.graph = graph;
     this.values = new HashMap<>(2 * graph.getVariables().size());
     this.steps = new ArrayList<>(graph.getOps().size());
@@ -102,7 +109,7 @@ final class Subgraph {
       waiting.addLast(output);
     }
     collect();
-    if (steers && draws > 1) {
+    if (steers && draws > 1 && refused == null) {
       throw new Obstacle("it has several random ops, and conditions, loops or lists");
     }
     // In the interpreter a list lasts from call to call, so an earlier one may have filled it.
@@ -194,10 +201,17 @@ final class Subgraph {
     step.instruction =
         step.function == null
             ? new Instruction(Kind.PASS, null)
-            : Instruction.of(step.function, operands);
+            : refused == null
+                ? Instruction.of(step.function, operands)
+                : Instruction.forGradient(step.function, operands);
     if (step.instruction == null) {
-      throw new Obstacle(
-          "it has the op '" + step.name + "', a " + step.function.getClass().getSimpleName());
+      String reason =
+          "it has the op '" + step.name + "', a " + step.function.getClass().getSimpleName();
+      if (refused == null) {
+        throw new Obstacle(reason);
+      }
+      refused.add(reason);
+      step.instruction = new Instruction(Kind.PASS, null);
     }
     steps.add(step);
     Kind kind = step.instruction.kind;

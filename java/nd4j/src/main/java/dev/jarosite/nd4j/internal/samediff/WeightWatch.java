@@ -12,7 +12,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.nd4j.linalg.api.ndarray.INDArray;
 
 /** Tells all threads whether one weight holds still, so that the engine may fold and pack it. */
-final class WeightWatch {
+public final class WeightWatch {
   /** Compiling costs several runs, so a weight that has changed first has to rest this long. */
   static final int LEAST_REST = 4;
 
@@ -39,7 +39,7 @@ final class WeightWatch {
   private long callsPacked;
 
   /** Returns {@link Program#FED}, or a number that stands for the present values of the weight. */
-  synchronized long stamp(INDArray weight, boolean isConstant) {
+  public synchronized long stamp(INDArray weight, boolean isConstant) {
     if (!Operands.isStored(weight)) {
       return Program.FED;
     }

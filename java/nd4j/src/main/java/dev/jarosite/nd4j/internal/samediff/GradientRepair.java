@@ -1,0 +1,94 @@
+package dev.jarosite.nd4j.internal.samediff;
+
+import dev.jarosite.nd4j.internal.dl4j.Callers;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Set;
+import java.util.WeakHashMap;
+import org.nd4j.autodiff.functions.DifferentialFunction;
+import org.nd4j.autodiff.samediff.SameDiff;
+import org.nd4j.autodiff.samediff.array.SingleThreadArrayHolder;
+import org.nd4j.autodiff.samediff.internal.SameDiffOp;
+import org.nd4j.linalg.api.ndarray.INDArray;
+import org.nd4j.linalg.api.ops.impl.summarystats.Variance;
+import org.nd4j.linalg.api.ops.impl.transforms.comparison.CompareAndReplace;
+
+/**
+ * Gives the ops of a graph the engine's gradients where their own are wrong or missing.
+ *
+ * <p>SameDiff differentiates a copy of the graph, and asks for a session of that copy early on. It
+ * stores one array just before it differentiates the ops, and one just after. So this holder of the
+ * copy's arrays is told when to put a {@link StandIn} in each op's place, and when to take it away.
+ */
+final class GradientRepair extends SingleThreadArrayHolder {
+  private static final String BEFORE = "one-var";
+  private static final String GRADIENTS = "grad";
+  private static final String AFTER = GRADIENTS;
+
+  /** A graph holds its sessions, so these lead to the graphs in use without keeping any. */
+  private static final Set<CompiledSession> SESSIONS =
+      Collections.newSetFromMap(new WeakHashMap<>());
+
+  private final SameDiff copy;
+
+  private GradientRepair(SameDiff copy) {
+    this.copy = copy;
+  }
+
+  /** Changes nothing unless SameDiff is making the session's graph for another's gradients. */
+  static void offerTo(CompiledSession session) {
+    SameDiff graph = session.graph();
+    synchronized (SESSIONS) {
+      SESSIONS.add(session);
+    }
+    if (graph.getVariablesArrays().getClass() == SingleThreadArrayHolder.class
+        && Callers.includeDifferentiation()) {
+      GradientRepair holder = new GradientRepair(graph);
+      holder.initFrom(graph.getVariablesArrays());
+      graph.setArrayHolders(holder, graph.getConstantArrays(), false);
+    }
+  }
+
+  /** Finds the graph that this is a copy of. */
+  @SuppressWarnings("ReferenceEquality") // An equal graph is not this one.
+  private void restoreSettings() {
+    List<SameDiff> graphs = new ArrayList<>();
+    synchronized (SESSIONS) {
+      SESSIONS.forEach(session -> graphs.add(session.graph()));
+    }
+    graphs.removeIf(graph -> graph.getFunction(GRADIENTS) != copy);
+    for (SameDiff graph : graphs) {
+      graph.getOps().forEach((name, op) -> restore(op.getOp(), copy.getOps().get(name)));
+    }
+  }
+
+  /** The copy of a variance always corrects its bias, and that of a replacement is another op. */
+  private void restore(DifferentialFunction original, SameDiffOp place) {
+    if (original instanceof Variance) {
+      ((Variance) place.getOp()).setBiasCorrected(((Variance) original).isBiasCorrected());
+    } else if (original instanceof CompareAndReplace) {
+      CompareAndReplace same = new CompareAndReplace();
+      same.setExtraArgs(original.getExtraArgs());
+      same.setOwnName(original.getOwnName());
+      same.setSameDiff(copy);
+      place.setOp(same);
+    }
+  }
+
+  @Override
+  public void setArray(String name, INDArray array) {
+    boolean isNew = !hasArray(name);
+    super.setArray(name, array);
+    if (isNew && name.equals(BEFORE)) {
+      restoreSettings();
+      copy.getOps().values().forEach(op -> StandIn.replace(copy, op));
+    } else if (name.equals(AFTER)) {
+      for (SameDiffOp op : copy.getOps().values()) {
+        if (op.getOp() instanceof StandIn) {
+          ((StandIn) op.getOp()).leave();
+        }
+      }
+    }
+  }
+}
