@@ -143,12 +143,7 @@ class GradientSweepTest {
     SameDiff sd = SameDiff.create();
     SDVariable weights = sd.var("w", Nd4j.createFromArray(new float[][] {{1, 2}}));
     sd.identity(weights).mul(sd.placeHolder("x", DataType.FLOAT, 1, 2)).sum().markAsLoss();
-    sd.setTrainingConfig(
-        TrainingConfig.builder()
-            .updater(new Sgd(1))
-            .dataSetFeatureMapping("x")
-            .markLabelsUnused()
-            .build());
+    sd.setTrainingConfig(plainDescent());
     sd.fit(new DataSet(Nd4j.createFromArray(new float[][] {{3, 5}}), null));
     assertEquals(Nd4j.createFromArray(new float[][] {{-2, -3}}), weights.getArr());
   }
@@ -169,6 +164,53 @@ class GradientSweepTest {
     assertEquals(
         Nd4j.createFromArray(0f, 2f, 0f),
         sd.calculateGradients(Map.of("i", Nd4j.createFromArray(1)), "w").get("w"));
+  }
+
+  /** With a training configuration the backward pass is one op, and without one it is many. */
+  @Test
+  void fitTakesTheGradientsOfAWholeBackwardPass() {
+    SameDiff plain = deepGraph();
+    SameDiff fitted = deepGraph();
+    fitted.setTrainingConfig(plainDescent());
+    for (int rows : new int[] {4, 4, 7}) {
+      INDArray x = new RandomSettings(rows, DataType.DOUBLE, true).uniform(-1, 1, rows, 3);
+      Nd4j.getRandom().setSeed(rows);
+      Map<String, INDArray> wanted = plain.calculateGradients(Map.of("x", x), "w", "b", "c");
+      Nd4j.getRandom().setSeed(rows);
+      assertEquals(wanted, fitted.calculateGradients(Map.of("x", x), "w", "b", "c"));
+      Nd4j.getRandom().setSeed(rows);
+      fitted.fit(new DataSet(x, null));
+      wanted.forEach(
+          (name, gradient) ->
+              assertEquals(
+                  plain.getArrForVarName(name).subi(gradient),
+                  fitted.getArrForVarName(name),
+                  name));
+    }
+    assertEquals("backward_pass", fitted.grad("w").getCreator().opName());
+  }
+
+  private static SameDiff deepGraph() {
+    RandomSettings draws = new RandomSettings(1, DataType.DOUBLE, true);
+    SameDiff sd = SameDiff.create();
+    SDVariable shared = sd.var("w", draws.uniform(-1, 1, 3, 3));
+    SDVariable bias =
+        sd.var("b", draws.uniform(-1, 1, 3)).add(sd.var("c", draws.uniform(-1, 1, 3)));
+    SDVariable values = sd.placeHolder("x", DataType.DOUBLE, -1, 3);
+    for (int layer = 0; layer < 4; layer++) {
+      values = sd.nn().tanh(values.mmul(shared).add(bias));
+      values = layer == 1 ? sd.nn().dropoutInverted(values, 0.7) : values;
+    }
+    values.mean().markAsLoss();
+    return sd;
+  }
+
+  private static TrainingConfig plainDescent() {
+    return TrainingConfig.builder()
+        .updater(new Sgd(1))
+        .dataSetFeatureMapping("x")
+        .markLabelsUnused()
+        .build();
   }
 
   private boolean sweep(Function<SameDiff, Object> owner, Method method) {
@@ -396,12 +438,7 @@ class GradientSweepTest {
 
     double trainerSlope() {
       double before = position();
-      sd.setTrainingConfig(
-          TrainingConfig.builder()
-              .updater(new Sgd(1))
-              .dataSetFeatureMapping("unused")
-              .markLabelsUnused()
-              .build());
+      sd.setTrainingConfig(plainDescent());
       Nd4j.getRandom().setSeed(1);
       Trainer.forGraph(sd).fit(new DataSet(Nd4j.ones(1, 1), null));
       return before - position();

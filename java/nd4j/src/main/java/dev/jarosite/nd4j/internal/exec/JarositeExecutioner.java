@@ -93,6 +93,10 @@ public final class JarositeExecutioner extends DefaultOpExecutioner {
 
   @Override
   public INDArray[] exec(CustomOp op, OpContext context) {
+    if (op instanceof ComposedOp) {
+      ((ComposedOp) op).run(context);
+      return context.getOutputArrays().toArray(new INDArray[0]);
+    }
     CustomCall call = new CustomCall(op, context);
     call.prepareOutputs();
     if (!Profiling.isActive()) {

@@ -59,12 +59,16 @@ final class EngineGradient extends DynamicCustomOp {
     return inputs.subList(0, gradients);
   }
 
-  /** ND4J's list of ops lacks this one. */
   @Override
   public CustomOpDescriptor getDescriptor() {
+    return descriptor(gradients);
+  }
+
+  /** Describes an op that ND4J's list lacks. */
+  static CustomOpDescriptor descriptor(int outputs) {
     return CustomOpDescriptor.builder()
         .numInputs(-1)
-        .numOutputs(gradients)
+        .numOutputs(outputs)
         .numIArgs(-1)
         .numTArgs(-1)
         .build();

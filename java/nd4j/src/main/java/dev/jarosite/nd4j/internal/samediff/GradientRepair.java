@@ -3,6 +3,7 @@ package dev.jarosite.nd4j.internal.samediff;
 import dev.jarosite.nd4j.internal.dl4j.Callers;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.WeakHashMap;
@@ -32,6 +33,9 @@ final class GradientRepair extends SingleThreadArrayHolder {
 
   private final SameDiff copy;
 
+  /** The names of the forward pass, or null if the backward pass is to stay op by op. */
+  private Set<String> forward;
+
   private GradientRepair(SameDiff copy) {
     this.copy = copy;
   }
@@ -50,17 +54,17 @@ final class GradientRepair extends SingleThreadArrayHolder {
     }
   }
 
-  /** Finds the graph that this is a copy of. */
+  /** Returns the graph that this is a copy of, or null if that has never had a session. */
   @SuppressWarnings("ReferenceEquality") // An equal graph is not this one.
-  private void restoreSettings() {
+  private SameDiff findOriginal() {
     List<SameDiff> graphs = new ArrayList<>();
     synchronized (SESSIONS) {
       SESSIONS.forEach(session -> graphs.add(session.graph()));
     }
-    graphs.removeIf(graph -> graph.getFunction(GRADIENTS) != copy);
-    for (SameDiff graph : graphs) {
-      graph.getOps().forEach((name, op) -> restore(op.getOp(), copy.getOps().get(name)));
-    }
+    return graphs.stream()
+        .filter(graph -> graph.getFunction(GRADIENTS) == copy)
+        .findAny()
+        .orElse(null);
   }
 
   /** The copy of a variance always corrects its bias, and that of a replacement is another op. */
@@ -81,14 +85,32 @@ final class GradientRepair extends SingleThreadArrayHolder {
     boolean isNew = !hasArray(name);
     super.setArray(name, array);
     if (isNew && name.equals(BEFORE)) {
-      restoreSettings();
-      copy.getOps().values().forEach(op -> StandIn.replace(copy, op));
+      begin();
     } else if (name.equals(AFTER)) {
-      for (SameDiffOp op : copy.getOps().values()) {
-        if (op.getOp() instanceof StandIn) {
-          ((StandIn) op.getOp()).leave();
-        }
+      finish();
+    }
+  }
+
+  private void begin() {
+    SameDiff original = findOriginal();
+    if (original != null) {
+      original.getOps().forEach((name, op) -> restore(op.getOp(), copy.getOps().get(name)));
+      if (original.getTrainingConfig() != null && original.getListeners().isEmpty()) {
+        forward = new HashSet<>(copy.getVariables().keySet());
       }
+    }
+    copy.getOps().values().forEach(op -> StandIn.replace(copy, op));
+  }
+
+  private void finish() {
+    for (SameDiffOp op : copy.getOps().values()) {
+      if (op.getOp() instanceof StandIn) {
+        ((StandIn) op.getOp()).leave();
+      }
+    }
+    if (forward != null) {
+      BackwardPass.addTo(copy, forward);
+      forward = null;
     }
   }
 }

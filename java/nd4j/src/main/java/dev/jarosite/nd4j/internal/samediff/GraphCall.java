@@ -45,6 +45,16 @@ public final class GraphCall {
 
   GraphCall(SameDiff graph, ProgramCache cache, Map<String, INDArray> feeds, List<String> outputs)
       throws Obstacle {
+    this(graph, cache, feeds, outputs, new Subgraph(graph, outputs));
+  }
+
+  GraphCall(
+      SameDiff graph,
+      ProgramCache cache,
+      Map<String, INDArray> feeds,
+      List<String> outputs,
+      Subgraph subgraph)
+      throws Obstacle {
     if (outputs.isEmpty()) {
       throw new Obstacle("it has no outputs");
     }
@@ -57,7 +67,7 @@ public final class GraphCall {
     this.cache = cache;
     this.outputs = outputs;
     this.feeds = new LinkedHashMap<>(feeds);
-    subgraph = new Subgraph(graph, outputs);
+    this.subgraph = subgraph;
     arrays = findArrays();
     fingerprint = fingerprint(arrays);
     program = cache.get(graph, subgraph);
@@ -138,7 +148,7 @@ public final class GraphCall {
     for (int i = 0; i < found.length; i++) {
       SDVariable input = subgraph.inputs.get(i).variable.getVariable();
       String name = input.name();
-      INDArray array = input.isPlaceHolder() ? feeds.get(name) : weightOf(input);
+      INDArray array = subgraph.inputs.get(i).isFed ? feeds.get(name) : weightOf(input);
       if (array == null || array.wasClosed()) {
         throw new Obstacle("'" + name + "' has no array");
       }
@@ -171,7 +181,7 @@ public final class GraphCall {
     long[] stamps = new long[arrays.length];
     for (int i = 0; i < arrays.length; i++) {
       SDVariable input = subgraph.inputs.get(i).variable.getVariable();
-      if (!input.isPlaceHolder()) {
+      if (!subgraph.inputs.get(i).isFed) {
         stamps[i] = program.watches[i].stamp(arrays[i], input.isConstant());
       } else if (input.dataType() != arrays[i].dataType()) {
         arrays[i] = arrays[i].castTo(input.dataType());

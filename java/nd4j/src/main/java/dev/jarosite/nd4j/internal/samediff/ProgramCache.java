@@ -6,7 +6,6 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import org.nd4j.autodiff.samediff.SDVariable;
 import org.nd4j.autodiff.samediff.SameDiff;
 
 /**
@@ -83,9 +82,9 @@ final class ProgramCache {
     }
     WeightWatch[] own = new WeightWatch[subgraph.inputs.size()];
     for (int i = 0; i < own.length; i++) {
-      SDVariable input = subgraph.inputs.get(i).variable.getVariable();
-      if (!input.isPlaceHolder()) {
-        own[i] = watches.computeIfAbsent(input.name(), name -> new WeightWatch());
+      Subgraph.Value input = subgraph.inputs.get(i);
+      if (!input.isFed) {
+        own[i] = watches.computeIfAbsent(input.variable.getName(), name -> new WeightWatch());
       }
     }
     LongBuffer written = ProgramWriter.write(subgraph);

@@ -76,7 +76,7 @@ final class ProgramWriter {
     }
     writer.add(subgraph.inputs.size());
     for (Value input : subgraph.inputs) {
-      writer.addInput(input.variable.getVariable());
+      writer.addInput(input);
     }
     writer.add(subgraph.steps.size() + moreSteps);
     for (Step step : subgraph.steps) {
@@ -107,10 +107,11 @@ final class ProgramWriter {
     }
   }
 
-  private void addInput(SDVariable input) {
-    if (!input.isPlaceHolder()) {
+  private void addInput(Value value) {
+    SDVariable input = value.variable.getVariable();
+    if (!value.isFed) {
       add(WEIGHT);
-    } else if (input.placeholderShape() == null) {
+    } else if (!input.isPlaceHolder() || input.placeholderShape() == null) {
       add(UNKNOWN_RANK);
     } else {
       addList(input.placeholderShape());

@@ -7,6 +7,8 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.nd4j.autodiff.functions.DifferentialFunction;
 import org.nd4j.autodiff.samediff.SDVariable;
 import org.nd4j.autodiff.samediff.SameDiff;
@@ -46,6 +48,7 @@ final class Subgraph {
   private final Map<String, Value> values;
   private final Deque<Value> waiting = new ArrayDeque<>();
   private final List<String> refused;
+  private final Set<String> given;
   private int listWrites;
   private boolean hasLists;
 
@@ -58,6 +61,9 @@ final class Subgraph {
 
     /** Its place among the inputs, or else what {@link ProgramWriter} has numbered it. */
     int number;
+
+    /** Whether it is an input that comes with each call, as a placeholder does. */
+    boolean isFed;
 
     private boolean isVisited;
 
@@ -100,11 +106,21 @@ final class Subgraph {
 
   /** With a list for them, it notes each op that the engine cannot run, and goes on. */
   Subgraph(SameDiff graph, List<String> names, List<String> refused) throws Obstacle {
+    this(graph, names, refused, Set.of());
+  }
+
+  private Subgraph(SameDiff graph, List<String> names, List<String> refused, Set<String> given)
+      throws Obstacle {
+    this.given = given;
     this.refused = refused;
     this.graph = graph;
     this.values = new HashMap<>(2 * graph.getVariables().size());
     this.steps = new ArrayList<>(graph.getOps().size());
-    this.outputs = valuesOf(names);
+    this.outputs =
+        valuesOf(
+            names.stream()
+                .map(name -> BackwardPass.plainName(graph, name))
+                .collect(Collectors.toList()));
     for (Value output : outputs) {
       waiting.addLast(output);
     }
@@ -116,6 +132,11 @@ final class Subgraph {
     if (hasLists && listWrites != listWritesInGraph()) {
       throw new Obstacle("the outputs do not depend on every write to a TensorArray");
     }
+  }
+
+  /** Returns the part that is left to compute when some variables, of any kind, are fed. */
+  static Subgraph after(SameDiff graph, Set<String> given, List<String> names) throws Obstacle {
+    return new Subgraph(graph, names, null, given);
   }
 
   /** Returns whether it takes or computes a variable. */
@@ -138,10 +159,12 @@ final class Subgraph {
   /** Lists an input, or else puts what the value's step depends on ahead of it. */
   private void visit(Value value) throws Obstacle {
     Variable variable = value.variable;
-    boolean isHeldBack = isPresent(variable.getControlDeps());
+    boolean isGiven = given.contains(variable.getName());
+    boolean isHeldBack = !isGiven && isPresent(variable.getControlDeps());
     Step step;
-    if (variable.getVariable().getVariableType() != VariableType.ARRAY) {
+    if (isGiven || variable.getVariable().getVariableType() != VariableType.ARRAY) {
       Value input = isHeldBack ? new Value(variable) : value;
+      input.isFed = isGiven || variable.getVariable().isPlaceHolder();
       input.isVisited = true;
       input.number = inputs.size();
       inputs.add(input);
