@@ -148,9 +148,12 @@ public final class OpArguments {
     }
   }
 
-  /** The class sends each operand's count of axes, but only the first of them. */
+  /**
+   * The class sends each operand's count of axes, but only the first of them. A count of 1 needs no
+   * repair, and a loaded op's field holds wrong axes.
+   */
   private void listAxes(Object kept) {
-    if (kept != null && integers.length == 4) {
+    if (kept != null && integers.length == 4 && integers[0] > 1) {
       integers =
           Arrays.stream((int[][]) kept)
               .flatMapToInt(axes -> IntStream.concat(IntStream.of(axes.length), IntStream.of(axes)))

@@ -1,6 +1,7 @@
 package dev.jarosite.nd4j.internal.samediff;
 
 import dev.jarosite.nd4j.internal.dl4j.Callers;
+import dev.jarosite.nd4j.internal.repairs.OpArguments;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
@@ -12,6 +13,7 @@ import org.nd4j.autodiff.samediff.SameDiff;
 import org.nd4j.autodiff.samediff.array.SingleThreadArrayHolder;
 import org.nd4j.autodiff.samediff.internal.SameDiffOp;
 import org.nd4j.linalg.api.ndarray.INDArray;
+import org.nd4j.linalg.api.ops.impl.reduce.TensorMmul;
 import org.nd4j.linalg.api.ops.impl.summarystats.Variance;
 import org.nd4j.linalg.api.ops.impl.transforms.comparison.CompareAndReplace;
 
@@ -67,17 +69,30 @@ final class GradientRepair extends SingleThreadArrayHolder {
         .orElse(null);
   }
 
-  /** The copy of a variance always corrects its bias, and that of a replacement is another op. */
+  /**
+   * The copy of a variance always corrects its bias, that of a replacement is another op, and that
+   * of a tensor product has wrong axes.
+   */
   private void restore(DifferentialFunction original, SameDiffOp place) {
     if (original instanceof Variance) {
       ((Variance) place.getOp()).setBiasCorrected(((Variance) original).isBiasCorrected());
     } else if (original instanceof CompareAndReplace) {
       CompareAndReplace same = new CompareAndReplace();
       same.setExtraArgs(original.getExtraArgs());
-      same.setOwnName(original.getOwnName());
-      same.setSameDiff(copy);
-      place.setOp(same);
+      put(same, place);
+    } else if (original instanceof TensorMmul) {
+      TensorMmul same = new TensorMmul();
+      OpArguments arguments = new OpArguments((TensorMmul) original);
+      same.addIArgument(arguments.integers);
+      same.addBArgument(arguments.booleans);
+      put(same, place);
     }
+  }
+
+  private void put(DifferentialFunction op, SameDiffOp place) {
+    op.setOwnName(place.getName());
+    op.setSameDiff(copy);
+    place.setOp(op);
   }
 
   @Override
