@@ -6,7 +6,9 @@ import dev.jarosite.horn.internal.Team;
 import dev.jarosite.horn.internal.Worker;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.FloatBuffer;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
 import java.util.function.Consumer;
@@ -35,6 +37,14 @@ final class SparkTeam implements Team {
 
   private static final int MOST_SUMMED = 1 << 24;
   private static final int MOST_COLLECTED = 1 << 24;
+
+  /**
+   * The floats in a record of the shuffle. Java's serializer holds on to its last 50 records for
+   * each partition, so whole pieces would leave every task's state on the heap.
+   */
+  private static final int RECORD = 1 << 11;
+
+  private static final int RECORDS_PER_PIECE = LARGEST_PIECE / RECORD;
 
   private final JavaSparkContext spark;
   private final Worker.Factory factory;
@@ -144,19 +154,42 @@ final class SparkTeam implements Team {
   private static JavaRDD<float[]> means(
       JavaPairRDD<Long, float[]> trained, int pieces, int workers) {
     return trained
-        .repartitionAndSortWithinPartitions(new Dealer(pieces, workers))
+        .flatMapToPair(
+            piece -> records(piece._1() / workers, piece._1() % workers, workers, piece._2()))
+        .repartitionAndSortWithinPartitions(new Dealer(pieces, workers * RECORDS_PER_PIECE))
         .values()
-        .mapPartitions(
-            terms -> {
-              List<float[]> mean = new ArrayList<>();
-              withVectors(
-                  terms,
-                  all -> {
-                    Averaging.average(all, workers, all.get(0));
-                    mean.add(all.get(0).toArray());
-                  });
-              return mean.iterator();
-            });
+        .mapPartitions(records -> List.of(meanOf(records, workers)).iterator());
+  }
+
+  /** Numbers them by piece, by place in the piece, and by worker. */
+  private static Iterator<Tuple2<Long, float[]>> records(
+      long piece, long worker, int workers, float[] values) {
+    return IntStream.range(0, new Pieces(values.length, RECORD).count())
+        .mapToObj(
+            place ->
+                new Tuple2<>(
+                    (piece * RECORDS_PER_PIECE + place) * workers + worker,
+                    Arrays.copyOfRange(
+                        values, place * RECORD, Math.min(values.length, (place + 1) * RECORD))))
+        .iterator();
+  }
+
+  /** Takes the sorted records of one piece. */
+  private static float[] meanOf(Iterator<float[]> records, int workers) {
+    FloatBuffer mean = FloatBuffer.allocate(LARGEST_PIECE);
+    while (records.hasNext()) {
+      List<float[]> terms = new ArrayList<>();
+      while (terms.size() < workers) {
+        terms.add(records.next());
+      }
+      withVectors(
+          terms.iterator(),
+          all -> {
+            Averaging.average(all, workers, all.get(0));
+            mean.put(all.get(0).toArray());
+          });
+    }
+    return Arrays.copyOf(mean.array(), mean.position());
   }
 
   /** Takes a few pieces in each Spark job, whose results the driver has a limit for. */
