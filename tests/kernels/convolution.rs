@@ -177,6 +177,9 @@ fn sizes_that_are_cut_into_parts_match_the_definition() {
     let _settings = crate::exclusive();
     for case in [
         square([9, 1, 5, 7], 20, [3, 1, 1, 1]),
+        square([7, 1, 10, 17], 10, [5, 1, 1, 0]),
+        square([2, 1, 9, 16], 8, [4, 2, 1, 0]),
+        square([3, 2, 2, 8], 19, [5, 1, 1, 0]),
         square([2, 1, 270, 9], 4, [3, 2, 1, 1]),
         square([4, 12, 1, 1], 45, [3, 2, 1, 1]),
         square([1, 1, 6, 2], 60, [3, 1, 1, 1]),

@@ -1,7 +1,7 @@
 //! The two gradients of a convolution.
 
 use super::staging::{common_divisor, share_out};
-use super::{are_few, convolve, patches, planes, with_three_axes};
+use super::{are_few, convolve, patches, planes, spreading, with_three_axes};
 use crate::array::{Array, Output};
 use crate::gemm::{self, Real};
 use crate::window::{Geometry, Slide};
@@ -71,6 +71,10 @@ pub fn image_gradient<T: Real>(
     }
     let (slides, (filters, channels)) =
         (geometry.slides(), (weights.sizes()[0], weights.sizes()[1]));
+    let (gradients, images) = (with_three_axes(gradients)?, with_three_axes(images)?);
+    if groups == 1 && spreading::suits::<T>(geometry, channels, filters) {
+        return spreading::spread::<T>(slides, &gradients, weights, &images);
+    }
     let [deep, high, wide] = slides.map(|slide| slide.kernel);
     let turned = weights
         .reshaped(&[groups, filters / groups, channels, deep, high, wide])?
@@ -80,9 +84,8 @@ pub fn image_gradient<T: Real>(
         |slide: Slide| (0..Phase::count(slide)).filter_map(move |tap| Phase::of(slide, tap));
     let is_covered = |slide: Slide| phases(slide).count() == slide.stride.min(slide.input);
     if !slides.into_iter().all(is_covered) {
-        images.clear()?;
+        images.clone().into_output().clear()?;
     }
-    let (gradients, images) = (with_three_axes(gradients)?, with_three_axes(images)?);
     let no_bias = Scratch::<T>::zeros(groups * channels)?;
     let one = |own: [&Phase; 3]| {
         let (mut from, mut taps, mut to) = (gradients.clone(), turned.clone(), images.clone());

@@ -8,6 +8,7 @@ mod gradients;
 mod patches;
 mod planes;
 mod points;
+mod spreading;
 mod staging;
 mod winograd;
 
@@ -28,6 +29,7 @@ const MOST_FOR_LARGE_TILES: usize = 128 * 128;
 const MOST_FOR_SMALL_TILES: usize = 512 * 512;
 /// Filters that serve once are transformed only for at least so many tiles.
 const LEAST_TILES: usize = 192;
+const MOST_SHIFTED_CHANNELS: usize = 8;
 /// A smaller plane makes too narrow a product.
 const LEAST_MIXED_PLANE: usize = 32;
 
@@ -206,6 +208,13 @@ pub fn convolve<T: Real>(
         let mut outputs = outputs.permuted(&order).into_output();
         let outputs = &mut outputs.values_mut()?;
         return patches::mix_planes(&weights, [groups, plane], &images, bias, outputs);
+    }
+    // Few channels make short runs for a product, and too little work to repay turning its result.
+    let [.., wide] = geometry.slides();
+    let has_narrow_margins = 2 * (wide.kernel - 1) * wide.dilation <= wide.output * wide.stride;
+    if !lies_last && weights.sizes()[1] <= MOST_SHIFTED_CHANNELS && has_narrow_margins {
+        let filters = Filters(Form::Planes(weights.values()?, groups));
+        return filters.convolve(geometry, images, Finish::adding(bias), outputs);
     }
     let tile = best_tile(geometry, images.sizes()[0]);
     let filters = Filters::<T>::choose(weights, groups, tile, lies_last)?;

@@ -1,7 +1,8 @@
-//! Convolution with too few filters in a group to fill a vector: a sum of shifted planes.
+//! Convolution as a sum of shifted planes, for groups with few filters or few channels.
 //!
 //! Outputs are computed in the shape of a staged plane, so that they make one run. Those in its
 //! margins are dropped.
+#![allow(clippy::needless_range_loop)]
 
 use super::staging::{self, Order, SLACK, Stage, Staging};
 use crate::array::{Array, Output};
@@ -15,6 +16,9 @@ use std::iter::zip;
 
 /// Groups are staged together up to about so many elements.
 const STAGED: usize = 16 << 10;
+
+/// Where a group has many filters, so many share each load of the planes.
+const ABREAST: usize = 3;
 
 /// A few groups of one image.
 struct Planes {
@@ -67,10 +71,15 @@ impl Planes {
         &staged[filter / self.filters * self.channels * self.staging.channel_step..]
     }
 
+    /// From the first output of a run to the last.
+    fn reach(&self) -> usize {
+        let steps = zip(self.outputs, self.staging.position_steps);
+        steps.map(|(size, step)| (size - 1) * step).sum::<usize>() + 1
+    }
+
     /// The blocks of a run that hold outputs.
     fn used(&self) -> usize {
-        let steps = zip(self.outputs, self.staging.position_steps);
-        (steps.map(|(size, step)| (size - 1) * step).sum::<usize>() + 1).div_ceil(SLACK)
+        self.reach().div_ceil(SLACK)
     }
 }
 
@@ -83,12 +92,15 @@ pub fn convolve<T: Real>(
     outputs: &mut Output,
 ) -> Result<()> {
     let (channels, filters) = (images.sizes()[4] / groups, bias.len() / groups);
-    let together = groups_together(slides, groups, channels);
+    let is_abreast = filters >= ABREAST && filters * images.sizes()[0] > 2 * ABREAST;
+    let together = match is_abreast {
+        true => 1,
+        false => groups_together(slides, groups, channels),
+    };
     let planes = Planes::new(slides, [together, channels, filters])?;
     let (taps, outputs) = (planes.staging.taps(channels)?, &**outputs);
-    let (per_image, blocks, used) = (groups / together, planes.span / SLACK, planes.used());
-    let block_work = SLACK * (taps.len() / 8 + 2);
-    let work = block_work.saturating_mul(together * filters * used);
+    let per_image = groups / together;
+    let work = block_work(&taps).saturating_mul(together * filters * planes.used());
     staging::share_out(images.sizes()[0] * per_image, work, |units| {
         let (mut stage, (mut runs, results)) = (Stage::new(&planes.staging), planes.runs::<T>()?);
         for unit in units {
@@ -98,58 +110,126 @@ pub fn convolve<T: Real>(
                     .sliced(4, first * each, together * each, 1)
             };
             let staged = stage.load::<T>(&part(images, channels)?)?;
-            threads::blocks(runs.slice_mut(), SLACK, block_work, |start, sums| {
-                simd::run_fused(
-                    #[inline(always)]
-                    |fma| {
-                        let (mut filter, mut block) = (start / blocks, start % blocks);
-                        let mut seen = planes.seen(staged, filter);
-                        for sums in sums.chunks_exact_mut(SLACK) {
-                            if block == blocks {
-                                (filter, block) = (filter + 1, 0);
-                                seen = planes.seen(staged, filter);
-                            }
-                            if block < used {
-                                let own = first * filters + filter;
-                                let terms = (&weights[own * taps.len()..], &taps[..]);
-                                sum_block(fma, terms, &seen[block * SLACK..], bias[own], sums);
-                            }
-                            block += 1;
-                        }
-                    },
-                );
-                Ok(())
-            })?;
+            let terms = Terms {
+                weights: &weights[first * filters * taps.len()..],
+                bias: &bias[first * filters..],
+                taps: &taps,
+            };
+            match is_abreast {
+                true => planes.sum_abreast(terms, staged, runs.slice_mut())?,
+                false => planes.sum_singly(terms, staged, runs.slice_mut())?,
+            }
             part(outputs, filters)?.into_output().assign(&results)?;
         }
         Ok(())
     })
 }
 
-#[inline(always)]
-fn sum_block<T: Real>(fma: Fma, terms: (&[T], &[u64]), seen: &[T], bias: T, sums: &mut [T]) {
+fn block_work(taps: &[u64]) -> usize {
+    SLACK * (taps.len() / 8 + 2)
+}
+
+/// Those of the staged groups' filters.
+#[derive(Clone, Copy)]
+struct Terms<'a, T> {
+    weights: &'a [T],
+    bias: &'a [T],
+    taps: &'a [u64],
+}
+
+impl<T: Real> Terms<'_, T> {
+    /// `N` outputs of each of `F` filters, summed in registers.
     #[inline(always)]
-    fn in_registers<T: Real, const N: usize>(
+    fn sums<const F: usize, const N: usize>(
+        self,
         fma: Fma,
-        (weights, taps): (&[T], &[u64]),
+        filters: [usize; F],
         seen: &[T],
-        bias: T,
-    ) -> [T; N] {
-        let mut sums = [bias; N];
-        for (&weight, &tap) in zip(weights, taps) {
+    ) -> [[T; N]; F] {
+        let (mut sums, mut weights) = ([[T::ZERO; N]; F], [self.weights; F]);
+        for own in 0..F {
+            sums[own] = [self.bias[filters[own]]; N];
+            weights[own] = &self.weights[filters[own] * self.taps.len()..][..self.taps.len()];
+        }
+        for (nth, &tap) in self.taps.iter().enumerate() {
             let seen: &[T; N] = seen[tap as usize..].first_chunk().expect("there is slack");
-            for lane in 0..N {
-                sums[lane] = fma.apply(weight, seen[lane], sums[lane]);
+            for own in 0..F {
+                for lane in 0..N {
+                    sums[own][lane] = fma.apply(weights[own][nth], seen[lane], sums[own][lane]);
+                }
             }
         }
         sums
     }
-    if size_of::<T>() == 4 {
-        return sums.copy_from_slice(&in_registers::<T, SLACK>(fma, terms, seen, bias));
+
+    /// Fills the first so many outputs of up to [`ABREAST`] runs.
+    #[inline(always)]
+    fn fill<const N: usize>(
+        self,
+        fma: Fma,
+        first: usize,
+        staged: &[T],
+        [span, len]: [usize; 2],
+        runs: &mut [T],
+    ) {
+        let last = first + runs.len() / span - 1;
+        let filters = [first, last.min(first + 1), last];
+        for start in (0..len).step_by(N) {
+            let sums = self.sums::<ABREAST, N>(fma, filters, &staged[start..]);
+            for own in 0..ABREAST {
+                runs[(filters[own] - first) * span + start..][..N].copy_from_slice(&sums[own]);
+            }
+        }
     }
-    for (half, sums) in sums.chunks_exact_mut(SLACK / 2).enumerate() {
-        let seen = &seen[half * SLACK / 2..];
-        sums.copy_from_slice(&in_registers::<T, { SLACK / 2 }>(fma, terms, seen, bias));
+}
+
+impl Planes {
+    /// For one group.
+    fn sum_abreast<T: Real>(&self, terms: Terms<T>, staged: &[T], runs: &mut [T]) -> Result<()> {
+        let (sizes, work) = (
+            [self.span, self.reach()],
+            block_work(terms.taps) * self.used(),
+        );
+        let runs = runs.chunks_mut(ABREAST * self.span).enumerate();
+        threads::each(runs, 2 * work, |(nth, runs)| {
+            simd::run_fused(
+                #[inline(always)]
+                |fma| match size_of::<T>() {
+                    4 => terms.fill::<32>(fma, nth * ABREAST, staged, sizes, runs),
+                    _ => terms.fill::<16>(fma, nth * ABREAST, staged, sizes, runs),
+                },
+            );
+            Ok(())
+        })
+    }
+
+    fn sum_singly<T: Real>(&self, terms: Terms<T>, staged: &[T], runs: &mut [T]) -> Result<()> {
+        const HALF: usize = SLACK / 2;
+        let (blocks, used) = (self.span / SLACK, self.used());
+        threads::blocks(runs, SLACK, block_work(terms.taps), |start, sums| {
+            simd::run_fused(
+                #[inline(always)]
+                |fma| {
+                    let (mut filter, mut block) = (start / blocks, start % blocks);
+                    let mut seen = self.seen(staged, filter);
+                    for sums in sums.as_chunks_mut::<SLACK>().0 {
+                        if block == blocks {
+                            (filter, block) = (filter + 1, 0);
+                            seen = self.seen(staged, filter);
+                        }
+                        if block < used && size_of::<T>() == 4 {
+                            [*sums] = terms.sums(fma, [filter], &seen[block * SLACK..]);
+                        } else if block < used {
+                            for (half, sums) in zip(2 * block.., sums.as_chunks_mut::<HALF>().0) {
+                                [*sums] = terms.sums(fma, [filter], &seen[half * HALF..]);
+                            }
+                        }
+                        block += 1;
+                    }
+                },
+            );
+            Ok(())
+        })
     }
 }
 

@@ -180,7 +180,19 @@ impl Staging {
         }
     }
 
-    fn copy(&self, images: &Array, room: &Array) -> Result<()> {
+    /// Whether a copy holds no element twice, and has a single phase.
+    pub fn is_plain(slides: [Slide; 3]) -> bool {
+        let is_plain = |slide: Slide| Axis::new(slide).interleaved().phases == 1;
+        slides.into_iter().all(is_plain)
+    }
+
+    /// Shows `visit` each part of the images that a copy holds, and its place in the copy.
+    pub fn for_each_part(
+        &self,
+        images: &Array,
+        room: &Array,
+        visit: impl Fn(Array, Array) -> Result<()>,
+    ) -> Result<()> {
         let axes = self.axes_to_copy();
         let ([deep, high, wide], count) = (axes, images.sizes()[0]);
         let room = room.sliced(0, 0, count * self.image_step, 1)?;
@@ -219,7 +231,7 @@ impl Staging {
                     Order::Planes => to.sliced(1 + axis, start, len, 1)?,
                 };
             }
-            to.into_output().assign(&from)?;
+            visit(from, to)?;
         }
         Ok(())
     }
@@ -283,7 +295,8 @@ impl<'a> Stage<'a> {
                 none.insert(room.finish())
             }
         };
-        self.staging.copy(images, room)?;
+        let copy = |part: Array, place: Array| place.into_output().assign(&part);
+        self.staging.for_each_part(images, room, copy)?;
         Ok(room.as_slice().expect("it was made so"))
     }
 

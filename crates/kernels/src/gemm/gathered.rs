@@ -54,10 +54,13 @@ impl<'a, T: Copy> Gathered<'a, T> {
 
     /// Cuts the columns into at least one piece, of about equal depths up to `most`.
     pub(super) fn pieces(self, most: usize) -> impl Iterator<Item = Self> {
-        let evened = |len: usize, most: usize| len.div_ceil(len.div_ceil(most).max(1)).max(1);
-        let (rows, run) = (self.matrix.rows, self.matrix.cols);
-        let together = evened(self.segments.len(), (most / run.max(1)).max(1));
-        let part = evened(run, most);
+        let evened = |len: usize, most: usize| len.div_ceil(len.div_ceil(most));
+        let (rows, run, count) = (self.matrix.rows, self.matrix.cols, self.segments.len());
+        let (together, part) = match run {
+            _ if self.depth() <= most => (count, run.max(1)),
+            _ if run <= most => (evened(count, most / run), run),
+            _ => (1, evened(run, most)),
+        };
         self.segments.chunks(together).flat_map(move |segments| {
             (0..run.max(1)).step_by(part).map(move |start| Self {
                 matrix: self.matrix.block(0..rows, start..run.min(start + part)),

@@ -24,6 +24,7 @@ pub struct Step<'a, T> {
     pub ahead: (*const u8, usize),
     pub b: *const T,
     pub b_row_step: isize,
+    pub b_panel_step: usize,
     pub c: *mut T,
     pub c_row_step: isize,
     pub alpha: T,
@@ -70,6 +71,10 @@ pub struct Kernels<T> {
     pub(super) block_bytes: usize,
     /// Computes up to `ROWS` by `panel` elements, which must lie within the step's matrices.
     pub(super) tile: unsafe fn(&Step<T>, usize, usize),
+    /// Computes one or two rows by [`Kernels::thin_panels`] whole panels. With a single one, the
+    /// processor would wait for its few sums.
+    pub(super) thin_tile: unsafe fn(&Step<T>, usize),
+    pub(super) thin_panels: [usize; 2],
     /// Computes all of C from an A with runs along rows and a B with runs along columns.
     pub(super) dots: Dots<T>,
 }
@@ -109,9 +114,9 @@ fn fetch(_address: *const u8) {
     }
 }
 
-/// Computes `R` rows by `N` vectors.
+/// Computes `R` rows by `N` vectors, of which a panel has `WIDEST`.
 #[inline(always)]
-unsafe fn tile<V: Vector, const R: usize, const N: usize, const CUT: bool>(
+unsafe fn tile<V: Vector, const R: usize, const N: usize, const WIDEST: usize, const CUT: bool>(
     step: &Step<V::Scalar>,
     last: usize,
 ) {
@@ -134,7 +139,8 @@ unsafe fn tile<V: Vector, const R: usize, const N: usize, const CUT: bool>(
                 ($col_step:expr) => {
                     let mut factors = [zero; N];
                     for index in 0..N {
-                        factors[index] = load::<V, N, CUT>(b, index, last);
+                        let panel = b.add(index / WIDEST * step.b_panel_step);
+                        factors[index] = load::<V, N, CUT>(panel, index % WIDEST, last);
                     }
                     for row in 0..R {
                         let scale = V::splat(*step.a[row].offset(at));
@@ -148,7 +154,7 @@ unsafe fn tile<V: Vector, const R: usize, const N: usize, const CUT: bool>(
             }
             // With any other step, the unrolled loop would need more pointers than there are registers.
             while !CUT && step.a_col_step == 1 && left >= UNROLLED {
-                for _ in 0..N {
+                for _ in 0..if R > 2 { N } else { 0 } {
                     fetch(ahead);
                     ahead = ahead.wrapping_add(ahead_step);
                 }
@@ -206,11 +212,11 @@ unsafe fn tile_of_rows<V: Vector, const R: usize, const WIDEST: usize>(
     // SAFETY: each loop covers exactly `cols` columns.
     unsafe {
         match vectors {
-            _ if cols == WIDEST * V::LANES => tile::<V, R, WIDEST, false>(step, last),
-            1 => tile::<V, R, 1, true>(step, last),
-            2 if WIDEST > 2 => tile::<V, R, 2, true>(step, last),
-            3 if WIDEST > 3 => tile::<V, R, 3, true>(step, last),
-            _ => tile::<V, R, WIDEST, true>(step, last),
+            _ if cols == WIDEST * V::LANES => tile::<V, R, WIDEST, WIDEST, false>(step, last),
+            1 => tile::<V, R, 1, WIDEST, true>(step, last),
+            2 if WIDEST > 2 => tile::<V, R, 2, WIDEST, true>(step, last),
+            3 if WIDEST > 3 => tile::<V, R, 3, WIDEST, true>(step, last),
+            _ => tile::<V, R, WIDEST, WIDEST, true>(step, last),
         }
     }
 }
@@ -315,6 +321,17 @@ macro_rules! kernels {
         }
 
         $(#[target_feature(enable = $features)])?
+        unsafe fn thin_tile(step: &Step<$T>, count: usize) {
+            // SAFETY: by the contract of `Kernels::thin_tile`.
+            unsafe {
+                match count {
+                    1 => tile::<$V, 1, 8, { $widest }, false>(step, 0),
+                    _ => tile::<$V, 2, 4, { $widest }, false>(step, 0),
+                }
+            }
+        }
+
+        $(#[target_feature(enable = $features)])?
         unsafe fn all_dots(c: Matrix<$T>, a: Matrix<$T>, b: Matrix<$T>, alpha: $T, beta: $T) {
             // SAFETY: by the contract of `Kernels::dots`.
             unsafe { dots::<$V, $T>(c, a, b, alpha, beta) }
@@ -325,6 +342,8 @@ macro_rules! kernels {
             lanes: <$V>::LANES,
             block_bytes: $block,
             tile: any_tile,
+            thin_tile,
+            thin_panels: [8 / $widest, 4 / $widest],
             dots: all_dots,
         }
     }};

@@ -135,6 +135,10 @@ pub fn gemm<T: Real>(c: MatrixMut<T>, a: Matrix<T>, b: Matrix<T>, alpha: T, beta
         beta,
         kernels,
     };
+    let worth = threads::tasks_for(work(rows, depth, cols));
+    if worth == 1 {
+        return product.run_anywhere(method);
+    }
     // A thin product packs nothing, so more tasks cost nothing, and some find B still in the cache.
     // Nor do they while each has a whole block of B to pack.
     let block = kernels.block_bytes / (DEPTH * size_of::<f32>());
@@ -143,11 +147,7 @@ pub fn gemm<T: Real>(c: MatrixMut<T>, a: Matrix<T>, b: Matrix<T>, alpha: T, beta
         false if rows < 2 * cols => (cols / block / threads::count()).max(1),
         false => (rows / TALL_TASK / threads::count()).max(1),
     };
-    let most_tasks = threads::count() * each;
-    let tasks = threads::tasks_for(work(rows, depth, cols)).min(most_tasks);
-    if tasks == 1 {
-        return product.run_anywhere(method);
-    }
+    let tasks = worth.min(threads::count() * each);
     // Tasks that share columns each pack them, and those that share rows share cache lines of C.
     let panels = cols.div_ceil(kernels.panel);
     let is_even = panels >= 4 * tasks
@@ -337,6 +337,21 @@ impl<T: Real> Product<'_, T> {
             None => (0, 0),
         };
         let mut ahead = b.first.wrapping_offset(sweep.next_block.unwrap_or(0));
+        let mut step = Step {
+            run: a.cols,
+            segments: sweep.segments,
+            a: [a.first; ROWS],
+            a_col_step: a.col_step,
+            ahead: (ahead.cast(), ahead_step),
+            b: b.first,
+            b_row_step: b.row_step,
+            b_panel_step: sweep.panel_step,
+            c: c.first,
+            c_row_step: c.row_step,
+            alpha,
+            beta,
+            ending: None,
+        };
         let mut row = 0;
         while row < c.rows {
             // A last strip of few rows would leave the processor waiting for its few sums.
@@ -344,29 +359,33 @@ impl<T: Real> Product<'_, T> {
                 left if left > ROWS && left < ROWS + 4 => left.div_ceil(2),
                 left => left.min(ROWS),
             };
-            let starts = std::array::from_fn(|nth| match sweep.rows {
-                Some(all) => a.first.wrapping_add(all[row + nth.min(rows - 1)] as usize) as _,
-                None => a.at(row + nth, 0) as _,
-            });
-            for (index, col) in (0..c.cols).step_by(kernels.panel).enumerate() {
-                let skipped = index * sweep.panel_step;
-                let step = Step {
-                    run: a.cols,
-                    segments: sweep.segments,
-                    a: starts,
-                    a_col_step: a.col_step,
-                    ahead: (ahead.wrapping_add(skipped).cast(), ahead_step),
-                    b: b.first.wrapping_add(skipped),
-                    b_row_step: b.row_step,
-                    c: c.at(row, col),
-                    c_row_step: c.row_step,
-                    alpha,
-                    beta,
-                    ending: sweep.ending.map(|ending| ending.from(row, col, c.row_step)),
+            for (nth, start) in step.a.iter_mut().enumerate().take(rows) {
+                *start = match sweep.rows {
+                    Some(all) => a.first.wrapping_add(all[row + nth] as usize),
+                    None => a.at(row + nth, 0),
                 };
-                let cols = kernels.panel.min(c.cols - col);
+            }
+            let thin_panels = kernels.thin_panels.get(rows - 1).copied().unwrap_or(0);
+            let (mut col, mut skipped) = (0, 0);
+            while col < c.cols {
+                step.ahead.0 = ahead.wrapping_add(skipped).cast();
+                (step.b, step.c) = (b.first.wrapping_add(skipped), c.at(row, col));
+                if let Some(ending) = &sweep.ending {
+                    step.ending = Some(ending.from(row, col, c.row_step));
+                }
+                let left = c.cols - col;
                 // SAFETY: those rows and columns lie within the three matrices.
-                unsafe { (kernels.tile)(&step, rows, cols) };
+                let panels = unsafe {
+                    if (1..=left).contains(&(thin_panels * kernels.panel)) {
+                        (kernels.thin_tile)(&step, rows);
+                        thin_panels
+                    } else {
+                        (kernels.tile)(&step, rows, kernels.panel.min(left));
+                        1
+                    }
+                };
+                col += panels * kernels.panel;
+                skipped += panels * sweep.panel_step;
             }
             (row, ahead) = (row + rows, ahead.wrapping_add(share));
         }

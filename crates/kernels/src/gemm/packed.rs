@@ -6,7 +6,8 @@ use crate::{Scratch, threads};
 use jarosite_base::Result;
 use std::ops::Range;
 
-const MOST_FETCHING_ROWS: usize = 256;
+/// With fewer rows the weights are read in one pass, and with more their reading is a small part.
+const FETCHING_ROWS: Range<usize> = 3..257;
 
 /// What follows a product: add a bias and perhaps a residual, and then clamp.
 #[derive(Clone, Copy)]
@@ -135,8 +136,18 @@ impl<T: Real> Packed<T> {
         // Every task reads all of one operand, so the larger one is cut.
         let (rows, panels) = (c.rows, self.cols.div_ceil(panel));
         let tasks = threads::tasks_for(work(rows, self.depth, self.cols));
+        if tasks == 1 {
+            self.apply_part(a, outcome, c, 0..rows, 0..panels);
+            return Ok(());
+        }
+        // The panels that a thin tile takes together stay together.
+        let together = self
+            .kernels
+            .thin_panels
+            .get(rows - 1)
+            .map_or(1, |count| *count);
         let across = if self.cols > rows {
-            tasks.min(panels)
+            tasks.min(panels.div_ceil(together))
         } else {
             1
         };
@@ -148,7 +159,8 @@ impl<T: Real> Packed<T> {
         threads::run(across * down, &|task| {
             let strips = threads::part(rows.div_ceil(ROWS), down, task / across);
             let rows = strips.start * ROWS..rows.min(strips.end * ROWS);
-            let panels = threads::part(panels, across, task % across);
+            let own = threads::part(panels.div_ceil(together), across, task % across);
+            let panels = own.start * together..panels.min(own.end * together);
             self.apply_part(a, outcome, c, rows, panels);
             Ok(())
         })
@@ -165,9 +177,12 @@ impl<T: Real> Packed<T> {
         let (kernels, panel) = (self.kernels, self.kernels.panel);
         let deepest = a.pieces(2 * DEPTH).next().map_or(1, |a| a.depth().max(1));
         // With few rows, reading the weights is much of the work. Then two blocks share the cache.
-        let fetches = rows.len() <= MOST_FETCHING_ROWS;
+        let fetches = FETCHING_ROWS.contains(&rows.len()) && self.bytes() > kernels.block_bytes;
         let block_bytes = kernels.block_bytes / if fetches { 3 } else { 1 };
-        let fitting = (block_bytes / (deepest * panel * size_of::<T>())).max(1);
+        let fitting = match rows.len() <= 2 || self.bytes() <= block_bytes {
+            true => panels.len().max(1),
+            false => (block_bytes / (deepest * panel * size_of::<T>())).max(1),
+        };
         for first in panels.clone().step_by(fitting) {
             let cols = first * panel..self.cols.min(panels.end.min(first + fitting) * panel);
             let mut start = 0;
