@@ -16,6 +16,7 @@ dependencies {
 
     implementation(libs.dl4j.nn)
     implementation(libs.slf4j.nop)
+    compileOnly(project(":nd4j"))
     jarosite(project(":nd4j"))
 
     val platform = rootProject.extra["platform"] as String

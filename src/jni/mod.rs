@@ -4,6 +4,7 @@
 #![allow(unsafe_code)]
 
 mod bundles;
+mod chains;
 mod fetched;
 mod frame;
 mod graphs;
@@ -270,7 +271,11 @@ fn table_row(
     let counts = format!("{inputs}\t{outputs}\t{ints}\t{floats}");
     let changes_inputs = u8::from(op.changes_inputs);
     let draws = u8::from(op.effect() == Effect::Random);
-    format!("{name}\t{listing}\t{canonical}\t{index}\t{counts}\t{changes_inputs}\t{draws}")
+    let flags = format!(
+        "{changes_inputs}\t{draws}\t{}",
+        u8::from(op.has_float_formula())
+    );
+    format!("{name}\t{listing}\t{canonical}\t{index}\t{counts}\t{flags}")
 }
 
 fn longs(env: &mut JNIEnv, array: &JLongArray) -> Result<Vec<i64>> {

@@ -69,25 +69,26 @@ impl Fold {
         let mut total = self.start::<T::Wide>();
         let (vectors, mut rest) = values.as_chunks::<LANES>();
         if let Some(last) = values.last_chunk::<LANES>() {
-            let mut lanes = [[self.of_nothing::<T>(); LANES]; 4];
+            let [mut first, mut second, mut third, mut fourth] =
+                [[self.of_nothing::<T>(); LANES]; 4];
             let (groups, single) = vectors.as_chunks::<4>();
             for group in groups {
-                self.lanewise(lanes.as_flattened_mut(), group.as_flattened());
+                first = self.lanewise(first, &group[0]);
+                second = self.lanewise(second, &group[1]);
+                third = self.lanewise(third, &group[2]);
+                fourth = self.lanewise(fourth, &group[3]);
             }
             for vector in single {
-                self.lanewise(&mut lanes[0], vector);
+                first = self.lanewise(first, vector);
             }
             let is_extreme = matches!(self, Fold::Max | Fold::Min);
             if is_extreme {
                 // Seeing an element twice changes no extreme.
-                self.lanewise(&mut lanes[1], last);
+                second = self.lanewise(second, last);
                 rest = &[];
             }
-            let [mut low, second, mut high, fourth] = lanes;
-            self.lanewise(&mut high, &fourth);
-            self.lanewise(&mut low, &second);
-            self.lanewise(&mut low, &high);
-            let folded = self.lanes(low);
+            let (low, high) = (self.lanewise(first, &second), self.lanewise(third, &fourth));
+            let folded = self.lanes(self.lanewise(low, &high));
             if is_extreme && folded == self.of_nothing() {
                 // Only a second look tells whether there was anything but NaN.
                 rest = values;
@@ -104,27 +105,31 @@ impl Fold {
     /// Folds the lanes of a vector, of which none is NaN if this is an extreme.
     #[inline(always)]
     pub fn lanes<T: Number>(self, lanes: [T; LANES]) -> T {
+        // Otherwise the compiler gives the loop that made them the narrow vectors of these steps.
+        let lanes = std::hint::black_box(lanes);
         let folded = self.halved::<T, 2>(&self.halved::<T, 4>(&self.halved::<T, 8>(&lanes)));
         self.halved::<T, 1>(&folded)[0]
     }
 
-    /// As [`Fold::across`], for extremes that did not start as NaN.
+    /// As [`Fold::across`], for extremes that did not start as NaN. Totals that were changed in
+    /// place would not stay in registers.
     #[inline(always)]
-    fn lanewise<T: Number>(self, totals: &mut [T], values: &[T]) {
-        for (total, &value) in totals.iter_mut().zip(values) {
-            *total = match self {
-                Fold::Max => total.at_least(value),
-                Fold::Min => total.at_most(value),
-                _ => self.apply(*total, value),
+    fn lanewise<T: Number, const N: usize>(self, totals: [T; N], values: &[T; N]) -> [T; N] {
+        let mut folded = [T::ZERO; N];
+        for lane in 0..N {
+            folded[lane] = match self {
+                Fold::Max => totals[lane].at_least(values[lane]),
+                Fold::Min => totals[lane].at_most(values[lane]),
+                _ => self.apply(totals[lane], values[lane]),
             };
         }
+        folded
     }
 
     #[inline(always)]
     fn halved<T: Number, const HALF: usize>(self, lanes: &[T]) -> [T; HALF] {
-        let mut low = *lanes.first_chunk().expect("there are two halves");
-        self.lanewise(&mut low, &lanes[HALF..]);
-        low
+        let halves = lanes.as_chunks().0;
+        self.lanewise(halves[0], &halves[1])
     }
 
     #[inline(always)]

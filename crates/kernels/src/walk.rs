@@ -113,8 +113,9 @@ struct Loader<'a> {
     plan: &'a Plan,
     buffers: *mut Buffer,
     chunk: Chunk,
-    /// Bit i: input i is overwritten as it is read.
-    overwritten: u32,
+    /// Bit i: operand i is an output that overwrites an input. It goes through a buffer, and not
+    /// the input, so that the kernel fetches all its inputs from memory at once.
+    overwriting: u32,
     /// What each buffer holds, so that a broadcast operand is loaded once.
     held: [(*mut u8, usize, usize); MOST_OPERANDS],
 }
@@ -134,7 +135,7 @@ impl<'a> Loader<'a> {
                 plan,
                 buffers,
                 chunk,
-                overwritten: 0,
+                overwriting: 0,
                 held,
             });
         });
@@ -150,9 +151,8 @@ impl<'a> Loader<'a> {
         self.chunk.len = tile.rows * tile.cols;
         for (index, input) in inputs.iter().enumerate() {
             let place = self.plan.place(tile, index, input);
-            let is_ready = input.dtype() == self.chunk.input_type
-                && place.is_packed(tile.rows, tile.cols)
-                && self.overwritten & (1 << index) == 0;
+            let is_ready =
+                input.dtype() == self.chunk.input_type && place.is_packed(tile.rows, tile.cols);
             let buffer = self.buffer(index);
             self.chunk.starts[index] = if is_ready { place.first } else { buffer };
             let wanted = (place.first, tile.rows, tile.cols);
@@ -185,7 +185,9 @@ impl<'a> Loader<'a> {
         for (index, output) in (first..).zip(outputs) {
             let place = self.plan.place(tile, index, output);
             let is_packed = place.is_packed(tile.rows, tile.cols);
-            let is_ready = is_packed && output.dtype() == computed && streamer.is_none();
+            let is_apart = self.overwriting & (1 << index) == 0;
+            let is_ready =
+                is_packed && is_apart && output.dtype() == computed && streamer.is_none();
             self.chunk.starts[index] = if is_ready {
                 place.first
             } else {
@@ -322,13 +324,14 @@ pub fn map(
         assert!(output.len() == outputs[0].len());
         operands[inputs.len() + index] = output;
     }
-    let mut overwritten = 0;
+    let mut overwriting = 0;
     for (index, &input) in inputs.iter().enumerate() {
         check_operand(input, sizes, types.0)?;
         operands[index] = input;
-        for output in outputs.iter().filter(|output| input.overlaps(output)) {
+        let numbered = (inputs.len()..).zip(&*outputs);
+        for (operand, output) in numbered.filter(|(_, output)| input.overlaps(output)) {
             if input.coincides(output) {
-                overwritten |= 1 << index;
+                overwriting |= 1 << operand;
                 continue;
             }
             let detached = input.duplicated(input.dtype())?;
@@ -356,7 +359,7 @@ pub fn map(
     plan.share(work_per_element, |range| {
         Loader::with(&plan, (inputs.len(), outputs.len()), types, |loader| {
             let streamer = Streamer::if_cold(is_cold);
-            loader.overwritten = overwritten;
+            loader.overwriting = overwriting;
             plan.visit(range, &mut |tile| {
                 loader.load(tile, inputs);
                 loader.run(tile, outputs, kernel, streamer.as_ref());

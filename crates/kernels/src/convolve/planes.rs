@@ -15,7 +15,7 @@ use jarosite_base::{Element, Result};
 use std::iter::zip;
 
 /// Groups are staged together up to about so many elements.
-const STAGED: usize = 16 << 10;
+const STAGED: usize = 40 << 10;
 
 /// Where a group has many filters, so many share each load of the planes.
 const ABREAST: usize = 3;

@@ -166,6 +166,18 @@ impl Op {
         }
     }
 
+    /// Whether [`Op::float_formula`] has a loop for some number of inputs.
+    pub fn has_float_formula(&self) -> bool {
+        let has_it = |row: &Row| self.float_formula(DType::F32, row.inputs).is_some();
+        self.row.as_ref().is_some_and(has_it)
+    }
+
+    /// The floats that a row's loop takes, for those that a call gave.
+    pub fn settings(&self, given: &[f64]) -> Vec<f64> {
+        let own = |row: &Row| row.settings(given).to_vec();
+        self.row.as_ref().map(own).unwrap_or_default()
+    }
+
     /// [`Op::float_formula`] with the default settings.
     #[inline]
     pub fn plain_kernel(&self, dtype: DType, inputs: usize) -> Option<impl Fn(&mut Chunk) + Sync> {

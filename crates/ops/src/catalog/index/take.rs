@@ -42,6 +42,17 @@ fn is_by_columns(x: &Array, axis: usize) -> bool {
         && x.permuted(&[1, 0]).layout().is_dense()
 }
 
+/// Memory gives cache lines several times as fast in order as at random. So where the picks would
+/// meet most lines of a row that the cache can hold, this reads them in order first.
+fn fetch_if_mostly_picked<T: Element>(row: &[T], picks: usize) {
+    let per_line = 64 / size_of::<T>();
+    if (4 << 10..=256 << 10).contains(&size_of_val(row)) && picks * per_line >= row.len() {
+        for value in row.iter().step_by(per_line) {
+            std::hint::black_box(*value);
+        }
+    }
+}
+
 /// The positions of an axis that `indices` name.
 #[op(internal, method, grad = [x.zeros_like()?.put(indices, g, axis, Combine::Add)?])]
 pub fn take(x: &Tensor, indices: &Tensor, axis: i64) -> Result<Tensor> {
@@ -69,6 +80,7 @@ pub fn take(x: &Tensor, indices: &Tensor, axis: i64) -> Result<Tensor> {
                 if inner == 1 && indices.len() >= 16 && x.len() / size >= 16 {
                     return output.write_blocks::<T>(indices.len(), 2 * indices.len(), |first, run| {
                         for (row, x) in zip(run.chunks_exact_mut(indices.len()), x[first * size..].chunks(size)) {
+                            fetch_if_mostly_picked(x, indices.len());
                             zip(row, &*indices).for_each(|(taken, &index)| *taken = x[index as usize]);
                         }
                         Ok(())
@@ -196,6 +208,7 @@ pub fn combine_into(
             let (updates, span) = (updates.values::<T>()?, indices.len() * inner);
             threads::rows(&mut table.values_mut::<T>()?, size * inner, 2 * span, |outer, values| {
                 if inner == 1 && combine == Combine::Add {
+                    fetch_if_mostly_picked(values, indices.len());
                     for (&index, &update) in zip(indices, &updates[outer * span..]) {
                         values[index as usize] = values[index as usize].plus(update);
                     }

@@ -1,9 +1,10 @@
 //! Layer norm in one kernel, which the compiler puts in place of its spelled-out forms.
 
 use crate::catalog::prelude::*;
+use jarosite_kernels::reduce::Fold;
 
-/// So many sums run side by side.
-const WIDTH: usize = 32;
+/// Twice so many sums run side by side.
+const WIDTH: usize = 16;
 /// Sums of so many elements are added up as doubles.
 const BLOCK: usize = 2048;
 
@@ -38,25 +39,35 @@ pub fn normalized_lanes(
 }
 
 #[inline(always)]
+fn plus_terms<T: Float>(
+    mut sums: [T; WIDTH],
+    values: &[T; WIDTH],
+    term: impl Fn(T) -> T,
+) -> [T; WIDTH] {
+    for lane in 0..WIDTH {
+        sums[lane] += term(values[lane]);
+    }
+    sums
+}
+
+#[inline(always)]
 fn mean_of<T: Float>(values: &[T], term: impl Fn(T) -> T) -> f64 {
     let mut total = 0.0;
     for block in values.chunks(BLOCK) {
-        let (groups, rest) = block.as_chunks::<WIDTH>();
-        let mut sums = [T::ZERO; WIDTH];
-        for group in groups {
-            for (sum, &value) in zip(&mut sums, group) {
-                *sum += term(value);
-            }
+        let (vectors, rest) = block.as_chunks::<WIDTH>();
+        let (pairs, single) = vectors.as_chunks::<2>();
+        let (mut even, mut odd) = ([T::ZERO; WIDTH], [T::ZERO; WIDTH]);
+        for [first, second] in pairs {
+            (even, odd) = (
+                plus_terms(even, first, &term),
+                plus_terms(odd, second, &term),
+            );
         }
-        for (sum, &value) in zip(&mut sums, rest) {
-            *sum += term(value);
+        for vector in single {
+            even = plus_terms(even, vector, &term);
         }
-        for half in [16, 8, 4, 2, 1] {
-            for place in 0..half {
-                sums[place] += sums[place + half];
-            }
-        }
-        total += sums[0].to_f64();
+        let whole = Fold::Sum.lanes(plus_terms(even, &odd, |sum| sum));
+        total += rest.iter().fold(whole, |sum, &x| sum + term(x)).to_f64();
     }
     total / values.len() as f64
 }

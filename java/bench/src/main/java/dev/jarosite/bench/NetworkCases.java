@@ -1,8 +1,10 @@
 package dev.jarosite.bench;
 
 import dev.jarosite.bench.Case.Work;
+import dev.jarosite.nd4j.Trainer;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.deeplearning4j.nn.conf.NeuralNetConfiguration;
 import org.deeplearning4j.nn.conf.inputs.InputType;
@@ -58,13 +60,16 @@ final class NetworkCases extends CaseTable {
   }
 
   static boolean has(Case each) {
-    return Set.of("training-step", "inference", "samediff").contains(each.family);
+    return Set.of("training-step", "trainer-step", "inference", "samediff").contains(each.family);
   }
 
   private void network(
       String name, String batch, InputType input, String torch, Supplier<Layer[]> layers) {
     family("training-step", Work.OTHER);
-    add(name, batch, (x, none) -> fit(build(input, layers, x[0]), x[0]), "fit(" + torch + ", a)");
+    String step = "fit(" + torch + ", a)";
+    add(name, batch, (x, none) -> fit(build(input, layers, x[0]), x[0], false), step);
+    family("trainer-step", Work.OTHER);
+    add(name, batch, (x, none) -> fit(build(input, layers, x[0]), x[0], true), step);
     family("inference", Work.OTHER);
     add(
         name,
@@ -127,16 +132,25 @@ final class NetworkCases extends CaseTable {
     return network;
   }
 
-  private static Supplier<Object> fit(MultiLayerNetwork network, INDArray x) {
+  private static Supplier<Object> fit(MultiLayerNetwork network, INDArray x, boolean isCompiled) {
     INDArray labels = Nd4j.zeros(x.dataType(), x.size(0), CLASSES);
     for (long row = 0; row < x.size(0); row++) {
       labels.putScalar(row, row % CLASSES, 1);
     }
     DataSet batch = new DataSet(x, labels);
+    boolean hasTrainer = Nd4j.getBackend().getClass().getName().startsWith("dev.jarosite.");
+    Consumer<DataSet> step = isCompiled && hasTrainer ? Compiled.stepOf(network) : network::fit;
     return () -> {
-      network.fit(batch);
+      step.accept(batch);
       return network.score();
     };
+  }
+
+  /** Stock takes the usual step instead, and never loads this class. */
+  private static final class Compiled {
+    static Consumer<DataSet> stepOf(MultiLayerNetwork network) {
+      return Trainer.forNetwork(network)::fit;
+    }
   }
 
   private static Supplier<Object> infer(MultiLayerNetwork network, INDArray x) {

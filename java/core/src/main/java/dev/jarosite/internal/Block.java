@@ -68,6 +68,15 @@ final class Block extends Claim {
     }
   }
 
+  /** Frees now, or returns false if it is in use or closed. */
+  boolean closeIfIdle() {
+    boolean isIdle = STATE.compareAndSet(this, 0, CLOSED);
+    if (isIdle) {
+      free();
+    }
+    return isIdle;
+  }
+
   private void free() {
     members[place] = null;
     clear();

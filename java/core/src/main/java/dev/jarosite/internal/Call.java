@@ -1,6 +1,7 @@
 package dev.jarosite.internal;
 
 import java.nio.LongBuffer;
+import java.util.List;
 
 /**
  * Builds and runs one call of an op, in the frame that {@code docs/native-interface.md} describes.
@@ -20,12 +21,23 @@ public final class Call {
 
   private static final long COLD = 1L << 32;
 
+  /** Marks the records that have a memory among the operands. The engine ignores it. */
+  private static final long HELD = 1L << 33;
+
   private static final int HEADER_WORDS = 3;
   private static final long[] RANK_0 = {};
 
-  private final Frame frame = Frame.ofThisThread();
-  private final int turn = frame.begin();
+  private final Frame frame;
+  private final int turn;
+
+  /** Null for a frame that only carries operands. */
+  private final Op op;
+
   private final boolean changesInputs;
+
+  /** Whether an operand's address is known only once it is pinned. */
+  private boolean hasMovable;
+
   private int words = HEADER_WORDS;
   private int scratchWords = 1;
 
@@ -35,9 +47,12 @@ public final class Call {
   private int read;
   private int written;
 
-  private Call(long index, boolean changesInputs) {
-    this.changesInputs = changesInputs;
-    frame.words(HEADER_WORDS).put(0, index).put(1, 0).put(2, 0);
+  private Call(Frame frame, Op op) {
+    this.frame = frame;
+    this.turn = frame.begin();
+    this.op = op;
+    this.changesInputs = op != null && op.changesInputs();
+    frame.words(HEADER_WORDS).put(0, op == null ? 0 : op.index()).put(1, 0).put(2, 0);
   }
 
   /**
@@ -46,12 +61,17 @@ public final class Call {
    * @throws UnsupportedOperationException if the engine lacks the op
    */
   public static Call begin(Op op) {
-    return new Call(op.index(), op.changesInputs());
+    return new Call(Frame.ofThisThread(), op);
   }
 
   /** Starts a frame that names no op, to carry inputs for {@link #passTo}. */
   static Call beginInputs() {
-    return new Call(0, false);
+    return new Call(Frame.ofThisThread(), null);
+  }
+
+  /** As {@link #beginInputs}, and leaves the call that the thread has begun as it is. */
+  static Call beginWithinAnother() {
+    return new Call(Frame.ofThisThread().inner(), null);
   }
 
   /** Sets the state of the random stream. */
@@ -112,7 +132,16 @@ public final class Call {
 
   /** Runs the op. Returns the buffers of its UTF-8 outputs in order, or null if it has none. */
   public byte[][] execute() {
-    return passTo(NativeOps::execute);
+    if (!hasMovable) {
+      return passTo(NativeOps::execute);
+    }
+    reserve(0);
+    frame.history = Forecast.extend(frame.history, op);
+    try {
+      return new LargeCall(this, op).execute(frame.history);
+    } finally {
+      frame.turn++;
+    }
   }
 
   /** Runs an op whose only output has one element, and returns that element's bits. */
@@ -139,8 +168,11 @@ public final class Call {
     try {
       for (; pinned < operands.length; pinned++) {
         if (operands[pinned] != null) {
-          operands[pinned].pin();
+          operands[pinned].pin(pinned >= read);
         }
+      }
+      if (hasMovable) {
+        forEachHeld((at, memory) -> locate(at + 1, memory));
       }
       return receiver.receive(frame.address(), words);
     } catch (OutOfMemoryError e) {
@@ -153,6 +185,78 @@ public final class Call {
         }
       }
     }
+  }
+
+  /**
+   * Lists the operands that have memory, and the floats. Returns whether those are all the
+   * operands.
+   */
+  boolean readBack(List<View> inputs, List<View> outputs, List<Double> floats) {
+    LongBuffer all = frame.words(words);
+    forEachHeld(
+        (at, memory) -> {
+          long tag = all.get(at);
+          long[] shape = new long[rankIn(tag)];
+          long[] strides = new long[shape.length];
+          all.duplicate().position(at + 3).get(shape).get(strides);
+          View view = new View(memory, typeIn(tag), offsetAt(at + 1, memory), shape, strides);
+          ((byte) tag == INPUT ? inputs : outputs).add(view);
+        });
+    boolean areAll = true;
+    for (int at = HEADER_WORDS; at < words; at += wordsOf(all.get(at))) {
+      long tag = all.get(at);
+      areAll &= (byte) tag > OUTPUT || (tag & HELD) != 0;
+      if (tag == FLOAT) {
+        floats.add(Double.longBitsToDouble(all.get(at + 1)));
+      }
+    }
+    return areAll;
+  }
+
+  /** Reads from other memory of the same size what the call would read from a movable input. */
+  void substitute(Memory input, Memory other) {
+    for (int i = 0; i < read; i++) {
+      operands[i] = operands[i] == input ? other : operands[i];
+    }
+  }
+
+  private interface RecordVisitor {
+    void visit(int at, Memory memory);
+  }
+
+  private void forEachHeld(RecordVisitor visitor) {
+    LongBuffer all = frame.words(words);
+    int front = 0;
+    int back = operands.length;
+    for (int at = HEADER_WORDS; at < words; at += wordsOf(all.get(at))) {
+      long tag = all.get(at);
+      if ((tag & HELD) != 0) {
+        visitor.visit(at, operands[(byte) tag == OUTPUT || changesInputs ? --back : front++]);
+      }
+    }
+  }
+
+  /** Takes the place of an address, after which come the bytes that are left from there. */
+  private long offsetAt(int place, Memory memory) {
+    return memory.size() - frame.words(words).get(place + 1);
+  }
+
+  private void locate(int place, Memory pinned) {
+    frame.words(words).put(place, pinned.address() + offsetAt(place, pinned));
+  }
+
+  private static int wordsOf(long tag) {
+    return (byte) tag > OUTPUT
+        ? 2
+        : 3 + 2 * rankIn(tag) + (typeIn(tag) == ElementType.UTF8 ? 2 : 0);
+  }
+
+  private static int rankIn(long tag) {
+    return (char) (tag >> 16);
+  }
+
+  private static ElementType typeIn(long tag) {
+    return ElementType.ofCode((byte) (tag >> 8));
   }
 
   /** Returns the random stream's root as this call left it. */
@@ -177,7 +281,8 @@ public final class Call {
     if (memory != null) {
       memory.checkRange(offset, 0);
       remember(memory, role == OUTPUT || changesInputs);
-      tag |= role == OUTPUT && memory.isCold() ? COLD : 0;
+      tag |= HELD | (role == OUTPUT && memory.isCold() ? COLD : 0);
+      hasMovable |= memory.isMovable();
       address = memory.address() + offset;
       bytes = memory.size() - offset;
     }

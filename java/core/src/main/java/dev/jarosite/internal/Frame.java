@@ -19,6 +19,10 @@ final class Frame {
   /** Counts the calls begun, so that one that was replaced can tell. */
   int turn;
 
+  /** The thread's last ops on large arrays, for a {@link Forecast}. */
+  long history;
+
+  private Frame inner;
   private Memory memory;
   private LongBuffer words;
 
@@ -28,6 +32,14 @@ final class Frame {
 
   static Frame ofThisThread() {
     return CURRENT.get();
+  }
+
+  /** Returns the frame for work that must be done before this one's call can run. */
+  Frame inner() {
+    if (inner == null) {
+      inner = new Frame();
+    }
+    return inner;
   }
 
   /** Returns the turn of a new call. */

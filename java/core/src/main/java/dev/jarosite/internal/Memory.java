@@ -11,7 +11,8 @@ import java.util.function.Consumer;
  *
  * <p>Every access checks its bounds and pins the memory while it lasts. Use after {@link #close}
  * throws {@link IllegalStateException}. Memory that is never closed is freed after it has been
- * collected. Offsets are in bytes. See {@code docs/memory.md}.
+ * collected. A large result may hold a {@link Formula} and no block, until it is first pinned.
+ * Offsets are in bytes. See {@code docs/memory.md}.
  */
 public final class Memory implements AutoCloseable {
   /** The {@link #version} of memory that can change without this class seeing it. */
@@ -22,11 +23,14 @@ public final class Memory implements AutoCloseable {
 
   private static final long WINDOW_BYTES = 1L << WINDOW_SHIFT;
 
+  /** A smaller result is not worth deferring. */
+  private static final long SMALLEST_MOVABLE = 256L << 10;
+
   /** The memory that this is a part of, or this. It holds the windows and keeps the block. */
   private final Memory root;
 
-  /** Null for foreign memory. */
-  private final Block block;
+  /** Null for foreign memory. It is replaced only while it is closed. */
+  private volatile Block block;
 
   /** Whether the block can be closed while reachable. If not, reachability is pin enough. */
   private final boolean counted;
@@ -34,8 +38,20 @@ public final class Memory implements AutoCloseable {
   /** What keeps foreign memory valid. */
   private final Object owner;
 
-  private final long address;
+  /** Holds while the block is pinned, and for good unless this is movable. */
+  private long address;
+
   private final long size;
+  private final boolean movable;
+
+  /** The values, while they are deferred. It changes under this object's monitor. */
+  private volatile Formula formula;
+
+  /** Whether a formula may read this. */
+  private volatile boolean source;
+
+  /** Null unless this is the result of an elementwise step. */
+  Forecast forecast;
 
   /** Made on first use. A race makes a window twice, which is harmless. */
   private volatile ByteBuffer[] windows;
@@ -51,12 +67,16 @@ public final class Memory implements AutoCloseable {
   /** A racing write may leave it raised, which changes no result. */
   private boolean cold;
 
+  /** Whether nothing has been written here, and no formula has read it. */
+  private boolean fresh;
+
   /** Takes ownership of a fresh allocation. */
   private Memory(long address, long size, boolean counted) {
     this.root = this;
     this.address = address;
     this.size = size;
     this.counted = counted;
+    this.movable = counted && size >= SMALLEST_MOVABLE;
     this.owner = null;
     this.block = Reclaimer.track(this, address, size);
   }
@@ -66,6 +86,7 @@ public final class Memory implements AutoCloseable {
     this.address = address;
     this.size = size;
     this.counted = false;
+    this.movable = false;
     this.owner = owner;
     this.block = null;
     this.untracked = true;
@@ -76,6 +97,7 @@ public final class Memory implements AutoCloseable {
     this.address = parent.address + offset;
     this.size = size;
     this.counted = parent.counted;
+    this.movable = false;
     this.owner = null;
     this.block = parent.block;
     this.untracked = untracked;
@@ -93,10 +115,17 @@ public final class Memory implements AutoCloseable {
     if (bytes <= Slab.LARGEST_PIECE) {
       return Slab.carve((int) bytes);
     }
+    Deferrals.keepRoom(bytes);
     boolean cold = Reclaimer.isLikelyCold(bytes);
     Memory memory = new Memory(Reclaimer.allocate(bytes, zeroed, cold), bytes, true);
     memory.cold = cold;
+    memory.fresh = true;
     return memory;
+  }
+
+  /** Allocates memory whose first write goes through the caches. */
+  static Memory allocateToReadSoon(long bytes) {
+    return new Memory(Reclaimer.allocate(bytes, false, false), bytes, true);
   }
 
   /** Allocates zeroed memory that only collection frees, so that using it needs no atomics. */
@@ -116,6 +145,7 @@ public final class Memory implements AutoCloseable {
       NativeOps.free(address, bytes);
       return piece;
     }
+    Deferrals.keepRoom(bytes);
     Reclaimer.reserve(bytes);
     return new Memory(address, bytes, true);
   }
@@ -148,7 +178,7 @@ public final class Memory implements AutoCloseable {
    */
   public Memory slice(long offset, long bytes) {
     checkRange(offset, bytes);
-    untracked = true;
+    untrack();
     return new Memory(this, offset, bytes, true);
   }
 
@@ -164,17 +194,26 @@ public final class Memory implements AutoCloseable {
 
   /** Returns whether this memory, or the whole that it is a part of, has been closed. */
   public boolean isClosed() {
-    return closed || root.closed || (block != null && block.isClosed());
+    return closed || root.closed || (formula == null && block != null && block.isClosed());
   }
 
   /** Frees the memory now, or when the calls that use it have ended. A part only goes stale. */
   @Override
   public void close() {
-    closed = true;
-    if (root == this && counted) {
-      block.close();
-      Reclaimer.closedByHand(size);
+    if (root != this || !counted) {
+      closed = true;
+      return;
     }
+    refuseNewFormulas();
+    if (source) {
+      Deferrals.storeReadersOf(this);
+    }
+    synchronized (this) {
+      closed = true;
+      formula = null;
+    }
+    block.close();
+    Reclaimer.closedByHand(size);
   }
 
   /**
@@ -195,7 +234,7 @@ public final class Memory implements AutoCloseable {
   /** Hands out the address, which is valid while this memory is reachable and open. */
   public long exposeAddress() {
     checkOpen();
-    untracked = true;
+    untrack();
     return address;
   }
 
@@ -206,7 +245,7 @@ public final class Memory implements AutoCloseable {
       throw new IllegalArgumentException(
           "a ByteBuffer holds at most " + Integer.MAX_VALUE + " bytes, got " + bytes);
     }
-    untracked = true;
+    untrack();
     return leaseTo(window(offset, (int) bytes));
   }
 
@@ -218,13 +257,14 @@ public final class Memory implements AutoCloseable {
     checkRange(offset, bytes);
     checkOpen();
     cold = false;
+    fresh = false;
     return window(offset, bytes);
   }
 
   /** Lends a native-order buffer, which {@code user} must not keep. */
   public void lendBuffer(long offset, int bytes, boolean writes, Consumer<ByteBuffer> user) {
     checkRange(offset, bytes);
-    pin();
+    pin(writes);
     try {
       user.accept(window(offset, bytes));
     } finally {
@@ -248,7 +288,7 @@ public final class Memory implements AutoCloseable {
   /** Returns the sign-extended bits of an element of 1, 2, 4 or 8 bytes. */
   public long getBits(long offset, int width) {
     checkRange(offset, width);
-    pin();
+    pin(false);
     try {
       long position = address - root.address + offset;
       ByteBuffer window = root.windowAt(position);
@@ -271,7 +311,7 @@ public final class Memory implements AutoCloseable {
   /** Stores the low 1, 2, 4 or 8 bytes of {@code bits}. */
   public void putBits(long offset, int width, long bits) {
     checkRange(offset, width);
-    pin();
+    pin(true);
     try {
       long position = address - root.address + offset;
       ByteBuffer window = root.windowAt(position);
@@ -297,7 +337,7 @@ public final class Memory implements AutoCloseable {
   /** Converts {@code count} elements of a primitive array to {@code type}, and stores them. */
   public void upload(long offset, ElementType type, Object array, int start, int count) {
     ElementType arrayType = checkTransfer(offset, type, array, start, count);
-    pin();
+    pin(true);
     try {
       if (count > 0) {
         NativeOps.upload(array, arrayType.code(), start, count, address + offset, type.code());
@@ -310,7 +350,7 @@ public final class Memory implements AutoCloseable {
   /** Converts {@code count} stored elements of {@code type} into a primitive array. */
   public void download(long offset, ElementType type, Object array, int start, int count) {
     ElementType arrayType = checkTransfer(offset, type, array, start, count);
-    pin();
+    pin(false);
     try {
       if (count > 0) {
         NativeOps.download(array, arrayType.code(), start, count, address + offset, type.code());
@@ -321,28 +361,28 @@ public final class Memory implements AutoCloseable {
   }
 
   /** Copies bytes from other memory, or from an overlapping range of this. */
-  public void copyFrom(long offset, Memory source, long sourceOffset, long bytes) {
+  public void copyFrom(long offset, Memory from, long fromOffset, long bytes) {
     checkRange(offset, bytes);
-    source.checkRange(sourceOffset, bytes);
-    source.pin();
+    from.checkRange(fromOffset, bytes);
+    from.pin(false);
     try {
-      pin();
+      pin(true);
       try {
         if (bytes > 0) {
-          NativeOps.copy(address + offset, source.address + sourceOffset, bytes);
+          NativeOps.copy(address + offset, from.address + fromOffset, bytes);
         }
       } finally {
         unpin(true);
       }
     } finally {
-      source.unpin(false);
+      from.unpin(false);
     }
   }
 
   /** Sets bytes to zero. */
   public void zero(long offset, long bytes) {
     checkRange(offset, bytes);
-    pin();
+    pin(true);
     try {
       if (bytes > 0) {
         NativeOps.zero(address + offset, bytes);
@@ -362,10 +402,17 @@ public final class Memory implements AutoCloseable {
     return cold;
   }
 
-  void pin() {
-    if (counted ? closed || !block.pin() : isClosed()) {
+  void pin(boolean writes) {
+    if (writes && source) {
+      Deferrals.storeReadersOf(this);
+    }
+    if (counted ? closed || !(block.pin() || pinOnceStored()) : isClosed()) {
       throw stale();
     }
+  }
+
+  private boolean pinOnceStored() {
+    return movable && Deferrals.whileSourcesHold(this::store) && block.pin();
   }
 
   @SuppressWarnings("ReachabilityFenceUsage") // Every caller is a finally block.
@@ -373,11 +420,106 @@ public final class Memory implements AutoCloseable {
     if (wrote) {
       written = true;
       cold = false;
+      fresh = false;
     }
     if (counted) {
       block.unpin();
     }
     Reference.reachabilityFence(this);
+  }
+
+  /** Returns whether this is large enough to be deferred, and so to change its address. */
+  boolean isMovable() {
+    return movable;
+  }
+
+  boolean isUnwritten() {
+    return fresh;
+  }
+
+  /** Returns null unless the values are deferred. */
+  Formula formula() {
+    return formula;
+  }
+
+  /** Gives up the block, unless it has or had values. The caller holds the sources. */
+  synchronized boolean defer(Formula values, Forecast guess) {
+    Formula before = formula;
+    if (closed || untracked || (before == null && !fresh)) {
+      return false;
+    }
+    formula = values;
+    if (before == null && !block.closeIfIdle()) {
+      formula = null;
+      return false;
+    }
+    windows = null;
+    forecast = guess;
+    written = true;
+    cold = false;
+    fresh = false;
+    return true;
+  }
+
+  /** Computes deferred values, and returns whether this is open. The caller holds the sources. */
+  boolean store() {
+    return store(false);
+  }
+
+  /** Computes deferred values that nothing waits to read. */
+  void storeForLater() {
+    Deferrals.whileSourcesHold(() -> store(Reclaimer.isLikelyCold(size)));
+  }
+
+  private synchronized boolean store(boolean pastCaches) {
+    if (formula != null) {
+      Memory place = wrap(Reclaimer.allocate(size, false, pastCaches), size, null);
+      Block taken = Reclaimer.track(this, place.address, size);
+      place.cold = pastCaches;
+      try {
+        formula.fill(place);
+      } catch (RuntimeException | Error e) {
+        taken.close();
+        throw e;
+      }
+      address = place.address;
+      block = taken;
+      formula = null;
+      forecast.noteStored();
+    }
+    return !closed;
+  }
+
+  /**
+   * Lets formulas read this until it is next written, or returns false if that could go unseen. The
+   * caller holds the sources.
+   */
+  synchronized boolean serveAsSource() {
+    if (!counted || untracked || !store() || isClosed()) {
+      return false;
+    }
+    fresh = false;
+    source = true;
+    return true;
+  }
+
+  void endServingAsSource() {
+    source = false;
+  }
+
+  /** From now on anything may read and write this unseen, so no formula may stand for it. */
+  private void untrack() {
+    if (!untracked) {
+      refuseNewFormulas();
+    }
+    if (source || formula != null) {
+      pin(true);
+      unpin(false);
+    }
+  }
+
+  private synchronized void refuseNewFormulas() {
+    untracked = true;
   }
 
   void checkRange(long offset, long bytes) {

@@ -56,4 +56,9 @@ final class NativeMemory implements NativeMemoryMXBean {
   public long getFullCollections() {
     return Reclaimer.fullCollections();
   }
+
+  @Override
+  public long getDeferrals() {
+    return Deferrals.count();
+  }
 }

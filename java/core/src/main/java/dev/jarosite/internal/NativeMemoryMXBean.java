@@ -19,4 +19,7 @@ public interface NativeMemoryMXBean {
 
   /** Returns how many of those stopped every thread to collect the whole heap. */
   long getFullCollections();
+
+  /** Returns how many elementwise steps have been deferred. */
+  long getDeferrals();
 }

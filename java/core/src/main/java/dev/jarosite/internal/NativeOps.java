@@ -88,6 +88,11 @@ public final class NativeOps {
   /** Returns type, rank and sizes for each output of the op in a call frame, end to end. */
   static native long[] shapes(long frame, int words);
 
+  /** Returns whether a frame holds a {@link Formula} that {@link #runChain} can run. */
+  static native boolean acceptsChain(long frame, int words);
+
+  static native void runChain(long frame, int words);
+
   /** Drops a graph, builder, session or program. Any later use of the handle throws. */
   public static native void release(long handle);
 

@@ -14,6 +14,7 @@ public final class Op {
   private final int floats;
   private final boolean changesInputs;
   private final boolean draws;
+  private final boolean hasFormula;
 
   private Op(String name, String kind, String canonicalName, long index, int... numbers) {
     this.name = name;
@@ -26,11 +27,12 @@ public final class Op {
     this.floats = numbers[3];
     this.changesInputs = numbers[4] != 0;
     this.draws = numbers[5] != 0;
+    this.hasFormula = numbers[6] != 0;
   }
 
   static Op parse(String row) {
     String[] fields = row.split("\t", -1);
-    int[] numbers = new int[6];
+    int[] numbers = new int[7];
     for (int i = 0; i < numbers.length; i++) {
       numbers[i] = Integer.parseInt(fields[4 + i]);
     }
@@ -38,7 +40,7 @@ public final class Op {
   }
 
   static Op missing(String name) {
-    return new Op(name, "missing", name, MISSING, -1, -1, -1, -1, 0, 0);
+    return new Op(name, "missing", name, MISSING, -1, -1, -1, -1, 0, 0, 0);
   }
 
   /** Returns the name that this entry was listed or asked for under. */
@@ -89,6 +91,11 @@ public final class Op {
   /** Returns whether the op draws from the random stream, or sets it. */
   public boolean draws() {
     return draws;
+  }
+
+  /** Returns whether the op is one formula on each element, which keeps the type of floats. */
+  boolean hasFormula() {
+    return hasFormula;
   }
 
   /** Returns the word that names the op in a call frame or a program. */

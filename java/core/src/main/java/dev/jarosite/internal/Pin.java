@@ -15,7 +15,7 @@ public final class Pin implements AutoCloseable {
   public Pin(Memory memory) {
     this.memory = memory;
     this.address = memory.exposeAddress();
-    memory.pin();
+    memory.pin(true);
   }
 
   /** Returns the address, which is valid while this pin is reachable and open. */

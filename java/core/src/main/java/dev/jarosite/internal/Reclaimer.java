@@ -199,7 +199,7 @@ final class Reclaimer {
     if (inUse > LIMIT.leftByJvm() / 2) {
       collectThoroughly();
     } else if (BUDGET.mayHoldMuchGarbage(inUse)) {
-      collect(routineCollection());
+      collectRoutinely();
     }
   }
 
@@ -207,6 +207,10 @@ final class Reclaimer {
     return BUDGET.hasOutgrownYoungCollections()
         ? GarbageCollection.thorough()
         : GarbageCollection.gentlest();
+  }
+
+  static void collectRoutinely() {
+    collect(routineCollection());
   }
 
   private static void collectThoroughly() {
@@ -265,7 +269,7 @@ final class Reclaimer {
           OVERDRAWN.drainPermits();
           // A thread that spent the overdraft first may have collected already.
           if (BUDGET.isWorthCollecting(ALLOCATED.get(), 0)) {
-            collect(routineCollection());
+            collectRoutinely();
           }
         } finally {
           COLLECTING.unlock();
@@ -277,7 +281,7 @@ final class Reclaimer {
   private static void releaseIdle() {
     Slab.dropOpen();
     if (BUDGET.mayHoldMuchGarbage(ALLOCATED.get())) {
-      collect(routineCollection());
+      collectRoutinely();
     }
     NativeOps.releaseIdle();
   }

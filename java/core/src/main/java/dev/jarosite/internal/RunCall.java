@@ -25,7 +25,7 @@ public final class RunCall {
   @SuppressWarnings("EnumOrdinal") // The engine lists the folds in the same order.
   public static double fold(Fold fold, ElementType type, int length, Memory x, long offset) {
     x.checkRange(offset, (long) length * type.width());
-    x.pin();
+    x.pin(false);
     try {
       return Double.longBitsToDouble(
           NativeOps.foldRun(fold.ordinal(), type.code(), length, x.address() + offset));
@@ -46,7 +46,7 @@ public final class RunCall {
     int pinned = 0;
     try {
       for (; pinned < matrices.length; pinned++) {
-        matrices[pinned].pin();
+        matrices[pinned].pin(pinned == 2);
       }
       return NativeOps.multiplyRuns(
           type.code(),
@@ -86,7 +86,7 @@ public final class RunCall {
       return mapWithScalar(op, type, length, x, xOffset, bits, z, zOffset);
     }
     y.checkRange(yOffset, (long) length * type.width());
-    y.pin();
+    y.pin(false);
     try {
       return run(op, type, length, x, xOffset, y.address() + yOffset, length, z, zOffset);
     } finally {
@@ -112,9 +112,9 @@ public final class RunCall {
       long zOffset) {
     x.checkRange(xOffset, (long) length * type.width());
     z.checkRange(zOffset, (long) length * type.width());
-    x.pin();
+    x.pin(false);
     try {
-      z.pin();
+      z.pin(true);
       try {
         long from = x.address() + xOffset;
         long to = z.address() + zOffset;

@@ -86,7 +86,7 @@ class MemoryTest {
   @Test
   void aPinOutlastsClose() {
     Memory memory = Memory.allocate(LARGE, false);
-    memory.pin();
+    memory.pin(false);
     memory.close();
     long whilePinned = Memory.allocatedBytes();
     assertRefused(IllegalStateException.class, memory::pin);
