@@ -167,34 +167,42 @@ unsafe fn tile<V: Vector, const R: usize, const N: usize, const WIDEST: usize, c
                 advance!(step.a_col_step);
             }
         }
-        let (alpha, beta) = (V::splat(step.alpha), V::splat(step.beta));
-        let (reads_c, first, c_row_step) = (step.beta != V::Scalar::ZERO, step.c, step.c_row_step);
-        let (ending, one) = (step.ending, V::splat(V::Scalar::ONE));
-        for row in 0..R {
-            let c = first.offset(row as isize * c_row_step);
-            for index in 0..N {
-                let mut value = sums[row][index].mul(alpha);
-                if reads_c {
-                    value = load::<V, N, CUT>(c, index, last).mul_add(beta, value);
-                }
-                if let Some(Ending {
-                    bias,
-                    residual,
-                    low,
-                    high,
-                }) = ending
-                {
-                    value = load::<V, N, CUT>(bias, index, last).mul_add(one, value);
-                    if !residual.is_null() {
-                        let residual = residual.offset(row as isize * c_row_step);
-                        value = load::<V, N, CUT>(residual, index, last).mul_add(one, value);
+        // Each step goes over all the sums, which lets them stay in registers.
+        macro_rules! update {
+            (|$sum:ident, $row:ident, $index:ident| $value:expr) => {
+                for $row in 0..R {
+                    for $index in 0..N {
+                        let $sum = sums[$row][$index];
+                        sums[$row][$index] = $value;
                     }
-                    value = value.clamp(V::splat(low), V::splat(high));
                 }
-                if CUT && index == N - 1 {
-                    value.store_first(c.add(index * V::LANES), last);
-                } else {
-                    value.store(c.add(index * V::LANES));
+            };
+        }
+        let (c, c_row_step, one) = (step.c, step.c_row_step, V::splat(V::Scalar::ONE));
+        let at = |first: *const V::Scalar, row: usize| first.wrapping_offset(row as isize * c_row_step);
+        if step.alpha != V::Scalar::ONE {
+            let alpha = V::splat(step.alpha);
+            update!(|sum, row, index| sum.mul(alpha));
+        }
+        if step.beta != V::Scalar::ZERO {
+            let beta = V::splat(step.beta);
+            update!(|sum, row, index| load::<V, N, CUT>(at(c, row), index, last).mul_add(beta, sum));
+        }
+        if let Some(ending) = &step.ending {
+            update!(|sum, row, index| load::<V, N, CUT>(ending.bias, index, last).mul_add(one, sum));
+            if !ending.residual.is_null() {
+                let added = |row| at(ending.residual, row);
+                update!(|sum, row, index| load::<V, N, CUT>(added(row), index, last).mul_add(one, sum));
+            }
+            let (low, high) = (V::splat(ending.low), V::splat(ending.high));
+            update!(|sum, row, index| sum.clamp(low, high));
+        }
+        for row in 0..R {
+            for index in 0..N {
+                let to = at(c, row).cast_mut().add(index * V::LANES);
+                match CUT && index == N - 1 {
+                    true => sums[row][index].store_first(to, last),
+                    false => sums[row][index].store(to),
                 }
             }
         }
