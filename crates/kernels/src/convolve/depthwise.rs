@@ -50,6 +50,7 @@ fn fill<T: Real>(
                     };
                     let output = &mut outputs[place * channels..][..channels];
                     let done = pixel.groups::<64>(0, output);
+                    let done = pixel.groups::<32>(done, output);
                     let done = pixel.groups::<16>(done, output);
                     pixel.groups::<1>(done, output);
                 },

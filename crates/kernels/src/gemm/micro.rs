@@ -9,10 +9,13 @@ use jarosite_base::number::{Float, Number};
 /// The rows of C that are kept in registers.
 pub const ROWS: usize = 6;
 
+/// The vectors of sums for one or two rows.
+const THIN_SUMS: usize = 8;
+
 /// Whole tiles take so many steps at a time, and meanwhile fetch a line for each vector.
 pub const UNROLLED: usize = 4;
 
-/// One tile of C, the rows of A for it, and a panel of B with runs along its rows.
+/// A strip of C, the rows of A for it, and panels of B with runs along their rows.
 pub struct Step<'a, T> {
     /// The steps along the shared axis in one segment.
     pub run: usize,
@@ -21,7 +24,7 @@ pub struct Step<'a, T> {
     pub a: [*const T; ROWS],
     pub a_col_step: isize,
     /// Memory that is fetched meanwhile, and the bytes from one request to the next.
-    pub ahead: (*const u8, usize),
+    pub ahead: (*const T, usize),
     pub b: *const T,
     pub b_row_step: isize,
     pub b_panel_step: usize,
@@ -69,11 +72,10 @@ pub struct Kernels<T> {
     pub lanes: usize,
     /// How much of B is packed at once: under half the second-level cache of such processors.
     pub(super) block_bytes: usize,
-    /// Computes up to `ROWS` by `panel` elements, which must lie within the step's matrices.
-    pub(super) tile: unsafe fn(&Step<T>, usize, usize),
-    /// Computes one or two rows by [`Kernels::thin_panels`] whole panels. With a single one, the
-    /// processor would wait for its few sums.
-    pub(super) thin_tile: unsafe fn(&Step<T>, usize),
+    /// Each computes one more row than the last, by so many columns. Those must lie within the
+    /// step's matrices.
+    pub(super) strips: [unsafe fn(&Step<T>, usize); ROWS],
+    /// The panels that one row, and two, take together.
     pub(super) thin_panels: [usize; 2],
     /// Computes all of C from an A with runs along rows and a B with runs along columns.
     pub(super) dots: Dots<T>,
@@ -114,25 +116,36 @@ fn fetch(_address: *const u8) {
     }
 }
 
-/// Computes `R` rows by `N` vectors, of which a panel has `WIDEST`.
+/// Computes `R` rows by `N` vectors from a panel on, which has `WIDEST` of them.
 #[inline(always)]
 unsafe fn tile<V: Vector, const R: usize, const N: usize, const WIDEST: usize, const CUT: bool>(
     step: &Step<V::Scalar>,
+    first_panel: usize,
     last: usize,
 ) {
+    let (col, skipped) = (
+        first_panel * WIDEST * V::LANES,
+        first_panel * step.b_panel_step,
+    );
+    let at = |first: *const V::Scalar, row: usize| {
+        first
+            .wrapping_offset(row as isize * step.c_row_step)
+            .wrapping_add(col)
+    };
     // SAFETY: the caller's tile lies within the step's matrices.
     unsafe {
         #[cfg(target_arch = "x86_64")]
         for row in 0..R {
             use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-            let c = step.c.offset(row as isize * step.c_row_step).cast::<i8>();
+            let c = at(step.c, row).cast::<i8>();
             for line in 0..(N * size_of::<V>()).div_ceil(64) {
                 _mm_prefetch::<_MM_HINT_T0>(c.wrapping_add(line * 64));
             }
         }
         let zero = V::splat(V::Scalar::ZERO);
         let mut sums = [[zero; N]; R];
-        let (mut b, (mut ahead, ahead_step)) = (step.b, step.ahead);
+        let (mut b, (ahead, ahead_step)) = (step.b.wrapping_add(skipped), step.ahead);
+        let mut ahead = ahead.wrapping_add(skipped).cast::<u8>();
         for &segment in step.segments {
             let (mut at, mut left) = (segment as isize, step.run);
             macro_rules! advance {
@@ -178,8 +191,7 @@ unsafe fn tile<V: Vector, const R: usize, const N: usize, const WIDEST: usize, c
                 }
             };
         }
-        let (c, c_row_step, one) = (step.c, step.c_row_step, V::splat(V::Scalar::ONE));
-        let at = |first: *const V::Scalar, row: usize| first.wrapping_offset(row as isize * c_row_step);
+        let (c, one) = (step.c, V::splat(V::Scalar::ONE));
         if step.alpha != V::Scalar::ONE {
             let alpha = V::splat(step.alpha);
             update!(|sum, row, index| sum.mul(alpha));
@@ -189,10 +201,15 @@ unsafe fn tile<V: Vector, const R: usize, const N: usize, const WIDEST: usize, c
             update!(|sum, row, index| load::<V, N, CUT>(at(c, row), index, last).mul_add(beta, sum));
         }
         if let Some(ending) = &step.ending {
-            update!(|sum, row, index| load::<V, N, CUT>(ending.bias, index, last).mul_add(one, sum));
+            update!(
+                |sum, row, index| load::<V, N, CUT>(at(ending.bias, 0), index, last)
+                    .mul_add(one, sum)
+            );
             if !ending.residual.is_null() {
                 let added = |row| at(ending.residual, row);
-                update!(|sum, row, index| load::<V, N, CUT>(added(row), index, last).mul_add(one, sum));
+                update!(
+                    |sum, row, index| load::<V, N, CUT>(added(row), index, last).mul_add(one, sum)
+                );
             }
             let (low, high) = (V::splat(ending.low), V::splat(ending.high));
             update!(|sum, row, index| sum.clamp(low, high));
@@ -209,22 +226,37 @@ unsafe fn tile<V: Vector, const R: usize, const N: usize, const WIDEST: usize, c
     }
 }
 
-/// Picks the loop for a tile's width. `WIDEST` is the most vectors that fit the registers.
+/// `WIDEST` is the most vectors that fit the registers.
 #[inline(always)]
-unsafe fn tile_of_rows<V: Vector, const R: usize, const WIDEST: usize>(
+unsafe fn strip<V: Vector, const R: usize, const WIDEST: usize>(
     step: &Step<V::Scalar>,
     cols: usize,
 ) {
-    let vectors = cols.div_ceil(V::LANES);
-    let last = cols - (vectors - 1) * V::LANES;
-    // SAFETY: each loop covers exactly `cols` columns.
+    let (whole, rest) = (cols / (WIDEST * V::LANES), cols % (WIDEST * V::LANES));
+    let (vectors, last) = (
+        rest.div_ceil(V::LANES),
+        (rest + V::LANES - 1) % V::LANES + 1,
+    );
+    let mut panel = 0;
+    // SAFETY: the tiles cover exactly `cols` columns.
     unsafe {
+        // With a single panel for so few rows, the processor would wait for its sums.
+        while R <= 2 && panel + THIN_SUMS / R / WIDEST <= whole {
+            match R {
+                1 => tile::<V, R, THIN_SUMS, WIDEST, false>(step, panel, 0),
+                _ => tile::<V, R, { THIN_SUMS / 2 }, WIDEST, false>(step, panel, 0),
+            }
+            panel += THIN_SUMS / R / WIDEST;
+        }
+        for panel in panel..whole {
+            tile::<V, R, WIDEST, WIDEST, false>(step, panel, 0);
+        }
         match vectors {
-            _ if cols == WIDEST * V::LANES => tile::<V, R, WIDEST, WIDEST, false>(step, last),
-            1 => tile::<V, R, 1, WIDEST, true>(step, last),
-            2 if WIDEST > 2 => tile::<V, R, 2, WIDEST, true>(step, last),
-            3 if WIDEST > 3 => tile::<V, R, 3, WIDEST, true>(step, last),
-            _ => tile::<V, R, WIDEST, WIDEST, true>(step, last),
+            0 => {}
+            1 => tile::<V, R, 1, WIDEST, true>(step, whole, last),
+            2 if WIDEST > 2 => tile::<V, R, 2, WIDEST, true>(step, whole, last),
+            3 if WIDEST > 3 => tile::<V, R, 3, WIDEST, true>(step, whole, last),
+            _ => tile::<V, R, WIDEST, WIDEST, true>(step, whole, last),
         }
     }
 }
@@ -315,28 +347,10 @@ unsafe fn dots<V: Vector<Scalar = T>, T: Float>(
 /// The loops for a vector type, compiled with the given target features.
 macro_rules! kernels {
     ($T:ty, $V:ty, widest $widest:expr, block $block:expr $(, $features:literal)?) => {{
-        #[inline(never)]
         $(#[target_feature(enable = $features)])?
         unsafe fn rows<const R: usize>(step: &Step<$T>, cols: usize) {
-            // SAFETY: by the contract of `Kernels::tile`.
-            unsafe { tile_of_rows::<$V, R, { $widest }>(step, cols) }
-        }
-
-        unsafe fn any_tile(step: &Step<$T>, count: usize, cols: usize) {
-            let loops = [rows::<1>, rows::<2>, rows::<3>, rows::<4>, rows::<5>, rows::<ROWS>];
-            // SAFETY: by the contract of `Kernels::tile`.
-            unsafe { loops[count - 1](step, cols) }
-        }
-
-        $(#[target_feature(enable = $features)])?
-        unsafe fn thin_tile(step: &Step<$T>, count: usize) {
-            // SAFETY: by the contract of `Kernels::thin_tile`.
-            unsafe {
-                match count {
-                    1 => tile::<$V, 1, 8, { $widest }, false>(step, 0),
-                    _ => tile::<$V, 2, 4, { $widest }, false>(step, 0),
-                }
-            }
+            // SAFETY: by the contract of `Kernels::strips`.
+            unsafe { strip::<$V, R, { $widest }>(step, cols) }
         }
 
         $(#[target_feature(enable = $features)])?
@@ -349,9 +363,8 @@ macro_rules! kernels {
             panel: $widest * <$V>::LANES,
             lanes: <$V>::LANES,
             block_bytes: $block,
-            tile: any_tile,
-            thin_tile,
-            thin_panels: [8 / $widest, 4 / $widest],
+            strips: [rows::<1>, rows::<2>, rows::<3>, rows::<4>, rows::<5>, rows::<ROWS>],
+            thin_panels: [THIN_SUMS / $widest, THIN_SUMS / 2 / $widest],
             dots: all_dots,
         }
     }};

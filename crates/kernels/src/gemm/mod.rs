@@ -342,7 +342,7 @@ impl<T: Real> Product<'_, T> {
             segments: sweep.segments,
             a: [a.first; ROWS],
             a_col_step: a.col_step,
-            ahead: (ahead.cast(), ahead_step),
+            ahead: (ahead, ahead_step),
             b: b.first,
             b_row_step: b.row_step,
             b_panel_step: sweep.panel_step,
@@ -365,28 +365,10 @@ impl<T: Real> Product<'_, T> {
                     None => a.at(row + nth, 0),
                 };
             }
-            let thin_panels = kernels.thin_panels.get(rows - 1).copied().unwrap_or(0);
-            let (mut col, mut skipped) = (0, 0);
-            while col < c.cols {
-                step.ahead.0 = ahead.wrapping_add(skipped).cast();
-                (step.b, step.c) = (b.first.wrapping_add(skipped), c.at(row, col));
-                if let Some(ending) = &sweep.ending {
-                    step.ending = Some(ending.from(row, col, c.row_step));
-                }
-                let left = c.cols - col;
-                // SAFETY: those rows and columns lie within the three matrices.
-                let panels = unsafe {
-                    if (1..=left).contains(&(thin_panels * kernels.panel)) {
-                        (kernels.thin_tile)(&step, rows);
-                        thin_panels
-                    } else {
-                        (kernels.tile)(&step, rows, kernels.panel.min(left));
-                        1
-                    }
-                };
-                col += panels * kernels.panel;
-                skipped += panels * sweep.panel_step;
-            }
+            (step.c, step.ahead.0) = (c.at(row, 0), ahead);
+            step.ending = sweep.ending.map(|all| all.from(row, 0, c.row_step));
+            // SAFETY: those rows and columns lie within the three matrices.
+            unsafe { kernels.strips[rows - 1](&step, c.cols) };
             (row, ahead) = (row + rows, ahead.wrapping_add(share));
         }
     }
