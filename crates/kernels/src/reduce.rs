@@ -12,6 +12,7 @@ use jarosite_base::number::Number;
 use jarosite_base::{Bool, DType, Element, Result, with_number};
 use smallvec::SmallVec;
 use std::cmp::Reverse;
+use std::hint::black_box;
 use std::iter::zip;
 
 /// Elements in one part of a reduction that is cut up.
@@ -54,12 +55,13 @@ impl Fold {
 
     #[inline(always)]
     pub fn apply<T: Number>(self, total: T, value: T) -> T {
+        // One choice between the two would become a masked store, which is slow on AMD's processors.
+        let known = if total.is_nan() { value } else { total };
         match self {
             Fold::Sum => total.plus(value),
             Fold::Product => total.times(value),
-            Fold::Max if (value > total) | total.is_nan() => value,
-            Fold::Min if (value < total) | total.is_nan() => value,
-            _ => total,
+            Fold::Max => known.at_least(value),
+            Fold::Min => known.at_most(value),
         }
     }
 
@@ -106,7 +108,7 @@ impl Fold {
     #[inline(always)]
     pub fn lanes<T: Number>(self, lanes: [T; LANES]) -> T {
         // Otherwise the compiler gives the loop that made them the narrow vectors of these steps.
-        let lanes = std::hint::black_box(lanes);
+        let lanes = black_box(lanes);
         let folded = self.halved::<T, 2>(&self.halved::<T, 4>(&self.halved::<T, 8>(&lanes)));
         self.halved::<T, 1>(&folded)[0]
     }

@@ -17,8 +17,9 @@ use std::iter::zip;
 /// Groups are staged together up to about so many elements.
 const STAGED: usize = 40 << 10;
 
-/// Where a group has many filters, so many share each load of the planes.
-const ABREAST: usize = 3;
+/// Where a group has many filters, so many share each load of the planes. Each has two vectors of
+/// sums: more would not stay in the registers of AVX2.
+const ABREAST: usize = 4;
 
 /// A few groups of one image.
 struct Planes {
@@ -92,7 +93,7 @@ pub fn convolve<T: Real>(
     outputs: &mut Output,
 ) -> Result<()> {
     let (channels, filters) = (images.sizes()[4] / groups, bias.len() / groups);
-    let is_abreast = filters >= ABREAST && filters * images.sizes()[0] > 2 * ABREAST;
+    let is_abreast = filters >= ABREAST - 1 && filters * images.sizes()[0] > 2 * ABREAST;
     let together = match is_abreast {
         true => 1,
         false => groups_together(slides, groups, channels),
@@ -173,7 +174,7 @@ impl<T: Real> Terms<'_, T> {
         runs: &mut [T],
     ) {
         let last = first + runs.len() / span - 1;
-        let filters = [first, last.min(first + 1), last];
+        let filters = std::array::from_fn(|own| last.min(first + own));
         for start in (0..len).step_by(N) {
             let sums = self.sums::<ABREAST, N>(fma, filters, &staged[start..]);
             for own in 0..ABREAST {
@@ -194,8 +195,9 @@ impl Planes {
         threads::each(runs, 2 * work, |(nth, runs)| {
             simd::run_fused(
                 #[inline(always)]
-                |fma| match size_of::<T>() {
-                    4 => terms.fill::<32>(fma, nth * ABREAST, staged, sizes, runs),
+                |fma| match (size_of::<T>(), simd::level() == simd::Level::Avx512) {
+                    (4, true) => terms.fill::<32>(fma, nth * ABREAST, staged, sizes, runs),
+                    (8, false) => terms.fill::<8>(fma, nth * ABREAST, staged, sizes, runs),
                     _ => terms.fill::<16>(fma, nth * ABREAST, staged, sizes, runs),
                 },
             );

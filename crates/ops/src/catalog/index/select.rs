@@ -9,15 +9,22 @@ pub fn true_positions(mask: &Tensor) -> Result<Tensor> {
         return Ok(Spec::new(DType::I64, [Dim::UNKNOWN]).into());
     }
     let mask = mask.values::<Bool>()?;
-    let positions = || (0..).zip(mask.iter()).filter(|(_, holds)| holds.get());
-    kernel(
-        Spec::new(DType::I64, dims![positions().count()]),
-        |output| {
-            zip(output.values_mut::<i64>()?.iter_mut(), positions())
-                .for_each(|(to, (at, _))| *to = at);
-            Ok(())
-        },
-    )
+    let count = mask
+        .iter()
+        .map(|holds| usize::from(holds.get()))
+        .sum::<usize>();
+    kernel(Spec::new(DType::I64, dims![count]), |output| {
+        let (mut positions, mut found) = (output.values_mut::<i64>()?, 0);
+        // Writing every position costs less than a branch that cannot be predicted.
+        for (at, holds) in (0..).zip(mask.iter()) {
+            let Some(next) = positions.get_mut(found) else {
+                break;
+            };
+            *next = at;
+            found += usize::from(holds.get());
+        }
+        Ok(())
+    })
 }
 
 /// For each axis, the coordinates of the elements that are not zero.

@@ -42,10 +42,6 @@ pub fn centred_product(a: &Tensor, b: &Tensor, a_zero: &Tensor, b_zero: &Tensor)
     let a_zero = a_zero.to(DType::I32)?.sub(a_shift)?.reshaped(&[])?;
     let b_zeros = b_zero.to(DType::I32)?.sub(b_shift)?.broadcast(&[cols])?;
     let b = shifted(b, DType::I8, b_shift)?;
-    let centred_sums = b
-        .to(DType::I32)?
-        .sum(Over::axis(0))?
-        .sub(b_zeros.mul(depth.get()? as f64))?;
     let whole = filled_up(&filled_up(&b, 0, GROUP)?, 1, PANEL)?;
     let blocks = whole.reshaped(&dims![
         depth.div_ceil(GROUP),
@@ -54,17 +50,18 @@ pub fn centred_product(a: &Tensor, b: &Tensor, a_zero: &Tensor, b_zero: &Tensor)
         PANEL
     ])?;
     let panels = blocks.permuted(&[2, 0, 3, 1])?.flat()?;
-    let by_column = stacked(&[b_zeros, centred_sums], 0)?;
     let bound = f64::from(LARGEST_SMALL);
-    let large = b.maximum(-bound)?.minimum(bound)?.ne(&b)?;
-    packed_product(
-        &shifted(a, DType::U8, a_shift)?,
-        &a_zero,
-        &panels,
-        &by_column,
-        &large.any(Over::ALL)?,
-        depth,
-    )
+    let is_high = b.max(Over::ALL)?.gt(bound)?;
+    let has_large = is_high.maximum(b.min(Over::ALL)?.lt(-bound)?)?;
+    let times_b = |a: &Tensor, a_zero: &Tensor, by_column: &Tensor| {
+        packed_product(a, a_zero, &panels, by_column, &has_large, depth)
+    };
+    // This sums the columns without a wider copy of them.
+    let (ones, nothing) = (full(DType::U8, [depth], 1.0)?, zeros(DType::I32, [])?);
+    let sums = times_b(&ones, &nothing, &nothing.broadcast(&dims![2, cols])?)?;
+    let centred_sums = sums.sub(b_zeros.mul(depth.get()? as f64))?;
+    let by_column = stacked(&[b_zeros, centred_sums], 0)?;
+    times_b(&shifted(a, DType::U8, a_shift)?, &a_zero, &by_column)
 }
 
 #[op(internal, primitive)]

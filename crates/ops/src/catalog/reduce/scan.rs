@@ -10,17 +10,27 @@ fn scan(x: &Tensor, fold: Fold, exclusive: bool) -> Result<Tensor> {
     kernel(x.spec(), |output| {
         with_number!(x.dtype(), T => {
             let (x, lane) = (x.values::<T>()?, lane.get()?);
-            threads::rows(&mut output.values_mut::<T>()?, lane, 8 * lane, |index, totals| {
-                let mut total: <T as Number>::Wide = fold.of_nothing();
-                for (out, value) in zip(totals, &x[index * lane..]) {
-                    let before = total;
-                    total = fold.apply(total, value.cast());
-                    *out = if exclusive { before } else { total }.cast();
+            output.write_blocks::<T>(lane, 8 * lane, |first, lanes| {
+                for (totals, x) in zip(lanes.chunks_mut(lane), x[first * lane..].chunks(lane)) {
+                    match fold {
+                        Fold::Sum => scan_lane(Fold::Sum, exclusive, x, totals),
+                        _ => scan_lane(fold, exclusive, x, totals),
+                    }
                 }
                 Ok(())
             })
         })
     })
+}
+
+#[inline(always)]
+fn scan_lane<T: Number>(fold: Fold, exclusive: bool, x: &[T], totals: &mut [T]) {
+    let mut total: T::Wide = fold.of_nothing();
+    for (out, value) in zip(totals, x) {
+        let before = total;
+        total = fold.apply(total, value.cast());
+        *out = if exclusive { before } else { total }.cast();
+    }
 }
 
 #[op(internal, method, grad = [g.flipped(-1)?.running_sum(exclusive)?.flipped(-1)?])]
