@@ -134,6 +134,7 @@ fn advance<T: Float>(gates: [&mut [T]; 4], mask: T, hidden: &mut [T], memory: &m
     }
 }
 
+#[allow(clippy::too_many_arguments)]
 fn lstm_scan_gradient(
     back: &Backward,
     _: &Tensor,

@@ -1,7 +1,6 @@
 package dev.jarosite.internal;
 
 import java.nio.LongBuffer;
-import java.util.List;
 
 /**
  * Builds and runs one call of an op, in the frame that {@code docs/native-interface.md} describes.
@@ -12,19 +11,19 @@ import java.util.List;
  * the collector's barrier.
  */
 public final class Call {
-  private static final int INPUT = 1;
-  private static final int OUTPUT = 2;
+  static final int INPUT = 1;
+  static final int OUTPUT = 2;
   private static final int INTEGER = 3;
-  private static final int FLOAT = 4;
+  static final int FLOAT = 4;
   private static final int BOOLEAN = 5;
   private static final int TYPE = 6;
 
   private static final long COLD = 1L << 32;
 
   /** Marks the records that have a memory among the operands. The engine ignores it. */
-  private static final long HELD = 1L << 33;
+  static final long HELD = 1L << 33;
 
-  private static final int HEADER_WORDS = 3;
+  static final int HEADER_WORDS = 3;
   private static final long[] RANK_0 = {};
 
   private final Frame frame;
@@ -138,7 +137,7 @@ public final class Call {
     reserve(0);
     frame.history = Forecast.extend(frame.history, op);
     try {
-      return new LargeCall(this, op).execute(frame.history);
+      return new LargeCall(this, op, records()).execute(frame.history);
     } finally {
       frame.turn++;
     }
@@ -172,7 +171,7 @@ public final class Call {
         }
       }
       if (hasMovable) {
-        forEachHeld((at, memory) -> locate(at + 1, memory));
+        records().locate();
       }
       return receiver.receive(frame.address(), words);
     } catch (OutOfMemoryError e) {
@@ -187,30 +186,8 @@ public final class Call {
     }
   }
 
-  /**
-   * Lists the operands that have memory, and the floats. Returns whether those are all the
-   * operands.
-   */
-  boolean readBack(List<View> inputs, List<View> outputs, List<Double> floats) {
-    LongBuffer all = frame.words(words);
-    forEachHeld(
-        (at, memory) -> {
-          long tag = all.get(at);
-          long[] shape = new long[rankIn(tag)];
-          long[] strides = new long[shape.length];
-          all.duplicate().position(at + 3).get(shape).get(strides);
-          View view = new View(memory, typeIn(tag), offsetAt(at + 1, memory), shape, strides);
-          ((byte) tag == INPUT ? inputs : outputs).add(view);
-        });
-    boolean areAll = true;
-    for (int at = HEADER_WORDS; at < words; at += wordsOf(all.get(at))) {
-      long tag = all.get(at);
-      areAll &= (byte) tag > OUTPUT || (tag & HELD) != 0;
-      if (tag == FLOAT) {
-        floats.add(Double.longBitsToDouble(all.get(at + 1)));
-      }
-    }
-    return areAll;
+  private Records records() {
+    return new Records(frame.words(words), words, operands, changesInputs);
   }
 
   /** Reads from other memory of the same size what the call would read from a movable input. */
@@ -218,45 +195,6 @@ public final class Call {
     for (int i = 0; i < read; i++) {
       operands[i] = operands[i] == input ? other : operands[i];
     }
-  }
-
-  private interface RecordVisitor {
-    void visit(int at, Memory memory);
-  }
-
-  private void forEachHeld(RecordVisitor visitor) {
-    LongBuffer all = frame.words(words);
-    int front = 0;
-    int back = operands.length;
-    for (int at = HEADER_WORDS; at < words; at += wordsOf(all.get(at))) {
-      long tag = all.get(at);
-      if ((tag & HELD) != 0) {
-        visitor.visit(at, operands[(byte) tag == OUTPUT || changesInputs ? --back : front++]);
-      }
-    }
-  }
-
-  /** Takes the place of an address, after which come the bytes that are left from there. */
-  private long offsetAt(int place, Memory memory) {
-    return memory.size() - frame.words(words).get(place + 1);
-  }
-
-  private void locate(int place, Memory pinned) {
-    frame.words(words).put(place, pinned.address() + offsetAt(place, pinned));
-  }
-
-  private static int wordsOf(long tag) {
-    return (byte) tag > OUTPUT
-        ? 2
-        : 3 + 2 * rankIn(tag) + (typeIn(tag) == ElementType.UTF8 ? 2 : 0);
-  }
-
-  private static int rankIn(long tag) {
-    return (char) (tag >> 16);
-  }
-
-  private static ElementType typeIn(long tag) {
-    return ElementType.ofCode((byte) (tag >> 8));
   }
 
   /** Returns the random stream's root as this call left it. */
@@ -282,7 +220,7 @@ public final class Call {
       memory.checkRange(offset, 0);
       remember(memory, role == OUTPUT || changesInputs);
       tag |= HELD | (role == OUTPUT && memory.isCold() ? COLD : 0);
-      hasMovable |= memory.isMovable();
+      hasMovable |= memory.deferral != null;
       address = memory.address() + offset;
       bytes = memory.size() - offset;
     }

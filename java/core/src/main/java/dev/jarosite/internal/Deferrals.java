@@ -49,8 +49,8 @@ final class Deferrals {
     return bytes <= Reclaimer.limitBytes() / 4 - Reclaimer.allocatedBytes();
   }
 
-  static void add(Memory result) {
-    BYTES.addAndGet(result.size());
+  static void add(Deferral result) {
+    BYTES.addAndGet(result.bytes());
     ENTRIES.add(new Entry(result));
     COUNT.incrementAndGet();
   }
@@ -63,7 +63,7 @@ final class Deferrals {
   }
 
   /** Comes before a change to memory that formulas may read. */
-  static void storeReadersOf(Memory source) {
+  static void storeReadersOf(Deferral source) {
     Predicate<Formula> readsIt = formula -> formula.reads(source);
     if (sweep(readsIt) > MOST_STORED_BLINDLY) {
       Reclaimer.collectRoutinely();
@@ -104,10 +104,10 @@ final class Deferrals {
 
   private static void store(Predicate<Formula> isWanted) {
     for (Entry entry : ENTRIES) {
-      Memory result = entry.get();
+      Deferral result = entry.get();
       Formula formula = result == null ? null : result.formula();
       if (formula != null && isWanted.test(formula)) {
-        result.store();
+        result.store(false);
         remove(entry);
       }
     }
@@ -117,7 +117,7 @@ final class Deferrals {
   private static long sweep(Predicate<Formula> isCounted) {
     long bytes = 0;
     for (Entry entry : ENTRIES) {
-      Memory result = entry.get();
+      Deferral result = entry.get();
       Formula formula = result == null ? null : result.formula();
       if (formula == null) {
         remove(entry);
@@ -134,12 +134,12 @@ final class Deferrals {
     }
   }
 
-  private static final class Entry extends WeakReference<Memory> {
+  private static final class Entry extends WeakReference<Deferral> {
     final long bytes;
 
-    Entry(Memory result) {
+    Entry(Deferral result) {
       super(result);
-      bytes = result.size();
+      bytes = result.bytes();
     }
   }
 }

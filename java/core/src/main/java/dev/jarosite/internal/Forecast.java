@@ -3,9 +3,9 @@ package dev.jarosite.internal;
 /**
  * Guesses whether a large result will be a temporary: read by one op, and then never again.
  *
- * <p>It learns that for each site. A stack walk would cost too much, so a site is the size of the
- * result, and the ops of the thread's last three large calls. Races and collisions only spoil a
- * guess.
+ * <p>It learns that for each site. A stack walk would cost too much, so a site is the result's size
+ * to a power of two, and the ops of the thread's last three large calls. Races and collisions only
+ * spoil a guess.
  */
 final class Forecast {
   private static final int SITE_BITS = 12;
@@ -26,7 +26,8 @@ final class Forecast {
 
   /** For a new result. {@code history} ends with its own op. */
   Forecast(long history, long bytes) {
-    long mixed = (history * 0x9E3779B97F4A7C15L + bytes) * 0xBF58476D1CE4E5B9L;
+    long mixed =
+        (history * 0x9E3779B97F4A7C15L + Long.numberOfLeadingZeros(bytes)) * 0xBF58476D1CE4E5B9L;
     site = (int) (mixed >>> (Long.SIZE - SITE_BITS));
     isTemporary = TRUST[site] > 0;
     trust(isTemporary ? -1 : 0);

@@ -35,8 +35,8 @@ final class Formula {
     return layout.liesAs(view);
   }
 
-  boolean reads(Memory memory) {
-    return new Chain(this).inputs.stream().anyMatch(input -> input.memory == memory);
+  boolean reads(Deferral source) {
+    return new Chain(this).inputs.stream().anyMatch(input -> input.memory.deferral == source);
   }
 
   /** Returns whether the engine can run it in one pass. It then cannot fail for its operands. */

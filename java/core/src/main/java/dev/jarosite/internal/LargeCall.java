@@ -4,7 +4,6 @@ import java.lang.ref.WeakReference;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Deque;
-import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.concurrent.ConcurrentLinkedDeque;
 
@@ -26,51 +25,61 @@ final class LargeCall {
 
   private final Call call;
   private final Op op;
-  private final List<View> inputs = new ArrayList<>();
-  private final List<View> outputs = new ArrayList<>();
-  private final List<Double> settings = new ArrayList<>();
-  private final boolean hasAllViews;
+  private final Records records;
 
-  /** The inputs' memories, each with whether this is the first op to read it as a result. */
-  private final IdentityHashMap<Memory, Boolean> isFirstRead = new IdentityHashMap<>(4);
+  /** The inputs that are results of steps, and that no op has read before. */
+  private final List<Memory> firstRead = new ArrayList<>();
 
-  LargeCall(Call call, Op op) {
+  LargeCall(Call call, Op op, Records records) {
     this.call = call;
     this.op = op;
-    hasAllViews = call.readBack(inputs, outputs, settings);
+    this.records = records;
   }
 
   byte[][] execute(long history) {
     if (!DEFERS || op.changesInputs()) {
       return call.passTo(NativeOps::execute);
     }
-    for (View input : inputs) {
-      isFirstRead.computeIfAbsent(
-          input.memory, memory -> memory.forecast != null && memory.forecast.noteRead());
+    noteReads();
+    View output = isStep() ? records.outputs.get(0) : null;
+    Deferral result = output == null ? null : output.memory.deferral;
+    if (result == null || !(result.isFresh() || firstRead.contains(output.memory))) {
+      return runOnWarmBlocks();
     }
-    Memory result = isStep() ? outputs.get(0).memory : null;
-    if (result != null && (result.isUnwritten() || isFirstRead.getOrDefault(result, false))) {
-      Forecast forecast = new Forecast(history, result.size());
-      boolean isDeferred = (forecast.isTemporary() || readsTemporary()) && defer(forecast);
-      if (!isDeferred) {
-        runOnWarmBlocks();
-        result.forecast = forecast;
-      } else if (!forecast.isTemporary()) {
-        result.storeForLater();
-      }
-      return null;
+    Forecast forecast = new Forecast(history, result.bytes());
+    boolean mayFuse = forecast.isTemporary() || firstRead.stream().anyMatch(this::isTemporary);
+    if (!mayFuse || !defer(output, forecast)) {
+      runOnWarmBlocks();
+      result.forecast = forecast;
+    } else if (!forecast.isTemporary()) {
+      result.store(Reclaimer.isLikelyCold(result.bytes()));
     }
-    return runOnWarmBlocks();
+    return null;
   }
 
-  /** Returns whether the call is one formula on floats or doubles, and fills a large memory. */
+  private void noteReads() {
+    List<Forecast> noted = new ArrayList<>();
+    for (View input : records.inputs) {
+      Forecast forecast = input.memory.deferral == null ? null : input.memory.deferral.forecast;
+      if (forecast != null && !noted.contains(forecast)) {
+        noted.add(forecast);
+        if (forecast.noteRead()) {
+          firstRead.add(input.memory);
+        }
+      }
+    }
+  }
+
+  /**
+   * Returns whether the call is one formula on floats or doubles, and fills its output's memory.
+   */
   private boolean isStep() {
-    if (!op.hasFormula() || !hasAllViews || outputs.size() != 1) {
+    if (!op.hasFormula() || !records.areAllListed() || records.outputs.size() != 1) {
       return false;
     }
-    View output = outputs.get(0);
+    View output = records.outputs.get(0);
     boolean hasItsShape = false;
-    for (View input : inputs) {
+    for (View input : records.inputs) {
       boolean isOverwrittenAskew = input.memory == output.memory && !input.liesAs(output);
       if (input.type != output.type || !input.broadcastsTo(output) || isOverwrittenAskew) {
         return false;
@@ -79,82 +88,78 @@ final class LargeCall {
     }
     return hasItsShape
         && (output.type == ElementType.FLOAT || output.type == ElementType.DOUBLE)
-        && output.memory.isMovable()
         && output.fillsMemory();
   }
 
   private boolean isTemporary(Memory input) {
-    return input.formula() != null && isFirstRead.get(input);
-  }
-
-  private boolean readsTemporary() {
-    return inputs.stream().anyMatch(input -> isTemporary(input.memory));
+    return firstRead.contains(input) && input.deferral.formula() != null;
   }
 
   /** Returns false if the step has to run now. It has then changed no value. */
-  private boolean defer(Forecast forecast) {
-    View output = outputs.get(0);
-    boolean isListed = output.memory.formula() != null;
-    if (!(isListed || output.memory.isUnwritten()) || !Deferrals.admit(output.memory.size())) {
+  private boolean defer(View output, Forecast forecast) {
+    Deferral result = output.memory.deferral;
+    boolean isListed = result.formula() != null;
+    if (!(isListed || result.isFresh()) || !Deferrals.admit(result.bytes())) {
       return false;
     }
     List<Object> operands = new ArrayList<>();
-    for (View input : inputs) {
+    for (View input : records.inputs) {
       operands.add(copyIfSmall(input, output));
     }
     return Deferrals.whileSourcesHold(
         () -> {
-          operands.replaceAll(this::tiedToSource);
-          Formula formula = new Formula(op, settings, operands, output);
+          for (int i = 0; i < operands.size(); i++) {
+            if (operands.get(i) == null) {
+              operands.set(i, formulaOrSource(records.inputs.get(i), output));
+            }
+          }
+          Formula formula = new Formula(op, records.floats, operands, output);
           if (operands.contains(null)
               || !formula.isAccepted()
-              || !output.memory.defer(formula, forecast)) {
+              || !result.defer(formula, forecast)) {
             return false;
           }
           if (!isListed) {
-            Deferrals.add(output.memory);
+            Deferrals.add(result);
           }
           return true;
         });
   }
 
-  /** Returns a number, a view of a copy, or the view itself. */
+  /** Returns a number or a view of a copy, or null for a large input. */
   private static Object copyIfSmall(View input, View output) {
     Memory memory = input.memory;
     if (input.shape.length == 0 && input.offset <= memory.size() - input.type.width()) {
       return input.type.toDouble(memory.getBits(input.offset, input.type.width()));
     }
-    if (memory.size() > output.memory.size() / COPIED_PART) {
-      return input;
+    if (memory.size() >= Math.max(Deferral.SMALLEST_BYTES, output.memory.size() / COPIED_PART)) {
+      return null;
     }
     Memory copy = Memory.allocate(memory.size(), false);
     copy.copyFrom(0, memory, 0, memory.size());
     return input.over(copy);
   }
 
-  /** Returns a temporary's formula, or else the operand if it cannot change unseen, or null. */
-  private Object tiedToSource(Object operand) {
-    if (!(operand instanceof View) || !isFirstRead.containsKey(((View) operand).memory)) {
-      return operand;
-    }
-    View view = (View) operand;
-    Formula formula = isFirstRead.get(view.memory) ? view.memory.formula() : null;
+  /** Returns a temporary's formula, or else the input if it cannot change unseen, or null. */
+  private Object formulaOrSource(View input, View output) {
+    Deferral own = input.memory.deferral;
+    Formula formula = firstRead.contains(input.memory) ? own.formula() : null;
     if (formula == null) {
-      return view.memory.serveAsSource() ? view : null;
+      return own != null && own.serveAsSource() ? input : null;
     }
-    boolean isSameElement =
-        formula.isSeenWholeBy(view) && Arrays.equals(view.shape, outputs.get(0).shape);
-    return isSameElement ? formula : null;
+    return formula.isSeenWholeBy(input) && Arrays.equals(input.shape, output.shape)
+        ? formula
+        : null;
   }
 
   private byte[][] runOnWarmBlocks() {
     List<Memory> blocks = new ArrayList<>();
-    for (Memory input : isFirstRead.keySet()) {
-      if (isTemporary(input) && outputs.stream().noneMatch(output -> output.memory == input)) {
+    for (Memory input : firstRead) {
+      if (isTemporary(input) && records.outputs.stream().noneMatch(own -> own.memory == input)) {
         Memory block = takeWarmBlock(input.size());
         blocks.add(block);
         Memory part = block.slice(0, input.size());
-        if (Deferrals.whileSourcesHold(() -> fill(part, input.formula()))) {
+        if (Deferrals.whileSourcesHold(() -> fill(part, input.deferral.formula()))) {
           call.substitute(input, part);
         }
       }

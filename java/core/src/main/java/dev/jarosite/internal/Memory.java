@@ -11,8 +11,8 @@ import java.util.function.Consumer;
  *
  * <p>Every access checks its bounds and pins the memory while it lasts. Use after {@link #close}
  * throws {@link IllegalStateException}. Memory that is never closed is freed after it has been
- * collected. A large result may hold a {@link Formula} and no block, until it is first pinned.
- * Offsets are in bytes. See {@code docs/memory.md}.
+ * collected. A large result may be {@link Deferral deferred}, and then has no block until it is
+ * pinned. Offsets are in bytes. See {@code docs/memory.md}.
  */
 public final class Memory implements AutoCloseable {
   /** The {@link #version} of memory that can change without this class seeing it. */
@@ -23,8 +23,8 @@ public final class Memory implements AutoCloseable {
 
   private static final long WINDOW_BYTES = 1L << WINDOW_SHIFT;
 
-  /** A smaller result is not worth deferring. */
-  private static final long SMALLEST_MOVABLE = 256L << 10;
+  /** Null unless this is a whole, large block. */
+  final Deferral deferral;
 
   /** The memory that this is a part of, or this. It holds the windows and keeps the block. */
   private final Memory root;
@@ -38,20 +38,10 @@ public final class Memory implements AutoCloseable {
   /** What keeps foreign memory valid. */
   private final Object owner;
 
-  /** Holds while the block is pinned, and for good unless this is movable. */
+  /** Holds while the block is pinned, and for good unless this has a deferral. */
   private long address;
 
   private final long size;
-  private final boolean movable;
-
-  /** The values, while they are deferred. It changes under this object's monitor. */
-  private volatile Formula formula;
-
-  /** Whether a formula may read this. */
-  private volatile boolean source;
-
-  /** Null unless this is the result of an elementwise step. */
-  Forecast forecast;
 
   /** Made on first use. A race makes a window twice, which is harmless. */
   private volatile ByteBuffer[] windows;
@@ -67,16 +57,13 @@ public final class Memory implements AutoCloseable {
   /** A racing write may leave it raised, which changes no result. */
   private boolean cold;
 
-  /** Whether nothing has been written here, and no formula has read it. */
-  private boolean fresh;
-
   /** Takes ownership of a fresh allocation. */
-  private Memory(long address, long size, boolean counted) {
+  private Memory(long address, long size, boolean counted, boolean isFresh) {
     this.root = this;
     this.address = address;
     this.size = size;
     this.counted = counted;
-    this.movable = counted && size >= SMALLEST_MOVABLE;
+    this.deferral = size >= Deferral.SMALLEST_BYTES && counted ? new Deferral(this, isFresh) : null;
     this.owner = null;
     this.block = Reclaimer.track(this, address, size);
   }
@@ -86,7 +73,7 @@ public final class Memory implements AutoCloseable {
     this.address = address;
     this.size = size;
     this.counted = false;
-    this.movable = false;
+    this.deferral = null;
     this.owner = owner;
     this.block = null;
     this.untracked = true;
@@ -97,7 +84,7 @@ public final class Memory implements AutoCloseable {
     this.address = parent.address + offset;
     this.size = size;
     this.counted = parent.counted;
-    this.movable = false;
+    this.deferral = null;
     this.owner = null;
     this.block = parent.block;
     this.untracked = untracked;
@@ -117,20 +104,19 @@ public final class Memory implements AutoCloseable {
     }
     Deferrals.keepRoom(bytes);
     boolean cold = Reclaimer.isLikelyCold(bytes);
-    Memory memory = new Memory(Reclaimer.allocate(bytes, zeroed, cold), bytes, true);
+    Memory memory = new Memory(Reclaimer.allocate(bytes, zeroed, cold), bytes, true, true);
     memory.cold = cold;
-    memory.fresh = true;
     return memory;
   }
 
   /** Allocates memory whose first write goes through the caches. */
   static Memory allocateToReadSoon(long bytes) {
-    return new Memory(Reclaimer.allocate(bytes, false, false), bytes, true);
+    return new Memory(Reclaimer.allocate(bytes, false, false), bytes, true, false);
   }
 
   /** Allocates zeroed memory that only collection frees, so that using it needs no atomics. */
   static Memory allocateUncounted(int bytes) {
-    return new Memory(Reclaimer.allocate(bytes, true, false), bytes, false);
+    return new Memory(Reclaimer.allocate(bytes, true, false), bytes, false, false);
   }
 
   /** Takes ownership of a block that the engine allocated, unless this throws. */
@@ -147,7 +133,7 @@ public final class Memory implements AutoCloseable {
     }
     Deferrals.keepRoom(bytes);
     Reclaimer.reserve(bytes);
-    return new Memory(address, bytes, true);
+    return new Memory(address, bytes, true, false);
   }
 
   /** Aliases memory that the caller vouches for as long as {@code owner} is reachable. */
@@ -194,26 +180,21 @@ public final class Memory implements AutoCloseable {
 
   /** Returns whether this memory, or the whole that it is a part of, has been closed. */
   public boolean isClosed() {
-    return closed || root.closed || (formula == null && block != null && block.isClosed());
+    boolean needsBlock = deferral == null ? block != null : deferral.formula() == null;
+    return closed || root.closed || (needsBlock && block.isClosed());
   }
 
   /** Frees the memory now, or when the calls that use it have ended. A part only goes stale. */
   @Override
   public void close() {
-    if (root != this || !counted) {
-      closed = true;
-      return;
+    if (deferral != null) {
+      deferral.withdraw(false);
     }
-    refuseNewFormulas();
-    if (source) {
-      Deferrals.storeReadersOf(this);
+    closed = true;
+    if (root == this && counted) {
+      block.close();
+      Reclaimer.closedByHand(size);
     }
-    synchronized (this) {
-      closed = true;
-      formula = null;
-    }
-    block.close();
-    Reclaimer.closedByHand(size);
   }
 
   /**
@@ -255,9 +236,8 @@ public final class Memory implements AutoCloseable {
    */
   public ByteBuffer bufferToFill(long offset, int bytes) {
     checkRange(offset, bytes);
-    checkOpen();
-    cold = false;
-    fresh = false;
+    pin(true);
+    unpin(true);
     return window(offset, bytes);
   }
 
@@ -403,8 +383,8 @@ public final class Memory implements AutoCloseable {
   }
 
   void pin(boolean writes) {
-    if (writes && source) {
-      Deferrals.storeReadersOf(this);
+    if (writes && deferral != null) {
+      deferral.beforeWrite();
     }
     if (counted ? closed || !(block.pin() || pinOnceStored()) : isClosed()) {
       throw stale();
@@ -412,7 +392,10 @@ public final class Memory implements AutoCloseable {
   }
 
   private boolean pinOnceStored() {
-    return movable && Deferrals.whileSourcesHold(this::store) && block.pin();
+    if (deferral != null) {
+      deferral.store(false);
+    }
+    return block.pin();
   }
 
   @SuppressWarnings("ReachabilityFenceUsage") // Every caller is a finally block.
@@ -420,7 +403,6 @@ public final class Memory implements AutoCloseable {
     if (wrote) {
       written = true;
       cold = false;
-      fresh = false;
     }
     if (counted) {
       block.unpin();
@@ -428,98 +410,38 @@ public final class Memory implements AutoCloseable {
     Reference.reachabilityFence(this);
   }
 
-  /** Returns whether this is large enough to be deferred, and so to change its address. */
-  boolean isMovable() {
-    return movable;
-  }
-
-  boolean isUnwritten() {
-    return fresh;
-  }
-
-  /** Returns null unless the values are deferred. */
-  Formula formula() {
-    return formula;
-  }
-
-  /** Gives up the block, unless it has or had values. The caller holds the sources. */
-  synchronized boolean defer(Formula values, Forecast guess) {
-    Formula before = formula;
-    if (closed || untracked || (before == null && !fresh)) {
-      return false;
-    }
-    formula = values;
-    if (before == null && !block.closeIfIdle()) {
-      formula = null;
+  /** Gives up the block for a {@link Deferral}, or returns false if it is in use. */
+  boolean vacate() {
+    if (!block.closeIfIdle()) {
       return false;
     }
     windows = null;
-    forecast = guess;
     written = true;
     cold = false;
-    fresh = false;
     return true;
   }
 
-  /** Computes deferred values, and returns whether this is open. The caller holds the sources. */
-  boolean store() {
-    return store(false);
-  }
-
-  /** Computes deferred values that nothing waits to read. */
-  void storeForLater() {
-    Deferrals.whileSourcesHold(() -> store(Reclaimer.isLikelyCold(size)));
-  }
-
-  private synchronized boolean store(boolean pastCaches) {
-    if (formula != null) {
-      Memory place = wrap(Reclaimer.allocate(size, false, pastCaches), size, null);
-      Block taken = Reclaimer.track(this, place.address, size);
-      place.cold = pastCaches;
-      try {
-        formula.fill(place);
-      } catch (RuntimeException | Error e) {
-        taken.close();
-        throw e;
-      }
-      address = place.address;
-      block = taken;
-      formula = null;
-      forecast.noteStored();
+  /** Takes a new block, which {@code fill} writes before anything else can pin it. */
+  void occupy(boolean pastCaches, Consumer<Memory> fill) {
+    Memory place = wrap(Reclaimer.allocate(size, false, pastCaches), size, null);
+    Block taken = Reclaimer.track(this, place.address, size);
+    place.cold = pastCaches;
+    try {
+      fill.accept(place);
+    } catch (RuntimeException | Error e) {
+      taken.close();
+      throw e;
     }
-    return !closed;
+    address = place.address;
+    block = taken;
   }
 
-  /**
-   * Lets formulas read this until it is next written, or returns false if that could go unseen. The
-   * caller holds the sources.
-   */
-  synchronized boolean serveAsSource() {
-    if (!counted || untracked || !store() || isClosed()) {
-      return false;
-    }
-    fresh = false;
-    source = true;
-    return true;
-  }
-
-  void endServingAsSource() {
-    source = false;
-  }
-
-  /** From now on anything may read and write this unseen, so no formula may stand for it. */
+  /** From now on anything may read and write this unseen. */
   private void untrack() {
-    if (!untracked) {
-      refuseNewFormulas();
-    }
-    if (source || formula != null) {
-      pin(true);
-      unpin(false);
-    }
-  }
-
-  private synchronized void refuseNewFormulas() {
     untracked = true;
+    if (deferral != null) {
+      deferral.withdraw(true);
+    }
   }
 
   void checkRange(long offset, long bytes) {

@@ -89,7 +89,7 @@ class MemoryTest {
     memory.pin(false);
     memory.close();
     long whilePinned = Memory.allocatedBytes();
-    assertRefused(IllegalStateException.class, memory::pin);
+    assertRefused(IllegalStateException.class, () -> memory.pin(false));
     memory.unpin(false);
     assertTrue(Memory.allocatedBytes() <= whilePinned - LARGE);
   }

@@ -31,8 +31,8 @@ class DeferredStepsTest {
   private static final int SIDE = 260;
   private static final long SEED = System.getenv().getOrDefault("FUZZ_SEED", "").hashCode() + 1L;
 
-  /** Sites go by size, so each test has sizes of its own. */
-  private static int nextRows = 2000;
+  /** After so many temporaries in a row, wrong guesses at their place are forgiven. */
+  private static final int LESSONS = 18;
 
   @BeforeAll
   static void showMemoryInJmx() {
@@ -62,7 +62,7 @@ class DeferredStepsTest {
   }
 
   private static INDArray threes() {
-    return Nd4j.valueArrayOf(new long[] {nextRows++, 50}, 3, DataType.FLOAT);
+    return Nd4j.valueArrayOf(new long[] {2000, 50}, 3, DataType.FLOAT);
   }
 
   private static void assertAll(double wanted, INDArray array) {
@@ -75,7 +75,7 @@ class DeferredStepsTest {
   void randomProgramsSeeWhatTheyWouldHaveSeen() {
     WorkspaceConfiguration settings =
         WorkspaceConfiguration.builder().initialSize(128 << 20).build();
-    long before = deferrals();
+    long amidSurprises = 0;
     for (int program = 0; program < 30; program++) {
       long seed = SEED * 1000 + program;
       List<Object> wanted;
@@ -83,17 +83,19 @@ class DeferredStepsTest {
       try (MemoryWorkspace workspace =
           Nd4j.getWorkspaceManager().getAndActivateWorkspace(settings, "eager")) {
         assertTrue(workspace.isScopeActive());
-        wanted = new RandomProgram(seed, SIDE + program).run(true);
+        wanted = new RandomProgram(seed).run(true);
       }
       assertEquals(soFar, deferrals());
       // Without its surprises, a program teaches that its results are temporaries.
-      for (int lesson = 0; lesson < 2; lesson++) {
-        new RandomProgram(seed, SIDE + program).run(false);
+      for (int lesson = 0; lesson < LESSONS; lesson++) {
+        new RandomProgram(seed).run(false);
       }
-      assertEquals(wanted, new RandomProgram(seed, SIDE + program).run(true), "seed " + seed);
+      soFar = deferrals();
+      assertEquals(wanted, new RandomProgram(seed).run(true), "seed " + seed);
+      amidSurprises += deferrals() - soFar;
     }
     Nd4j.getWorkspaceManager().destroyAllWorkspacesForCurrentThread();
-    assertTrue(deferrals() - before > 300, "only " + (deferrals() - before) + " were deferred");
+    assertTrue(amidSurprises > 200, "only " + amidSurprises + " were deferred");
   }
 
   @Test
@@ -189,21 +191,19 @@ class DeferredStepsTest {
   private static final class RandomProgram {
     private final Random steps;
     private final Random surprises;
-    private final int side;
     private final DataType type;
     private final List<INDArray> variables = new ArrayList<>();
     private final List<INDArray> all = new ArrayList<>();
     private final List<Object> seen = new ArrayList<>();
     private boolean hasSurprises;
 
-    RandomProgram(long seed, int side) {
+    RandomProgram(long seed) {
       this.steps = new Random(seed * 7919);
       this.surprises = new Random(-seed * 7919);
-      this.side = side;
       this.type = steps.nextInt(3) == 0 ? DataType.DOUBLE : DataType.FLOAT;
       Nd4j.getRandom().setSeed(seed);
       for (char order : "ccf".toCharArray()) {
-        variables.add(Nd4j.rand(type, order, new long[] {side, side}));
+        variables.add(Nd4j.rand(type, order, new long[] {SIDE, SIDE}));
       }
       all.addAll(variables);
     }
@@ -252,7 +252,7 @@ class DeferredStepsTest {
         case 3:
           return x.mul(x);
         case 4:
-          return x.addRowVector(Nd4j.rand(type, side));
+          return x.addRowVector(Nd4j.rand(type, SIDE));
         case 5:
           return x.transpose().rsub(1);
         case 6:

@@ -6,10 +6,13 @@ import org.deeplearning4j.nn.conf.ConvolutionMode;
 import org.deeplearning4j.nn.conf.NeuralNetConfiguration;
 import org.deeplearning4j.nn.conf.RNNFormat;
 import org.deeplearning4j.nn.conf.inputs.InputType;
+import org.deeplearning4j.nn.conf.layers.BatchNormalization;
 import org.deeplearning4j.nn.conf.layers.Convolution1DLayer;
 import org.deeplearning4j.nn.conf.layers.ConvolutionLayer;
+import org.deeplearning4j.nn.conf.layers.DenseLayer;
 import org.deeplearning4j.nn.conf.layers.Layer;
 import org.deeplearning4j.nn.conf.layers.OutputLayer;
+import org.deeplearning4j.nn.conf.layers.misc.FrozenLayerWithBackprop;
 import org.deeplearning4j.nn.layers.util.IdentityLayer;
 import org.deeplearning4j.nn.multilayer.MultiLayerNetwork;
 import org.deeplearning4j.nn.weights.WeightInitIdentity;
@@ -56,6 +59,29 @@ class LayerFaultsTest {
       without.fit(features, features);
       assertEquals(without.output(features), with.output(features));
     }
+  }
+
+  /** A new batch norm that is frozen only divides by the root of 1 and its epsilon. */
+  @Test
+  void gradientsPassThroughAFrozenBatchNorm() {
+    INDArray features = values.reshape(12, 2).div(24);
+    InputType input = InputType.feedForward(2);
+    Layer frozen =
+        new FrozenLayerWithBackprop(
+            new BatchNormalization.Builder().nIn(2).nOut(2).eps(1e-12).build());
+    MultiLayerNetwork with = network(input, dense(), frozen, regression());
+    MultiLayerNetwork without = network(input, dense(), regression());
+    with.getLayer(0).setParams(without.getLayer(0).params());
+    with.getLayer(2).setParams(without.getLayer(1).params());
+    for (int step = 0; step < 20; step++) {
+      with.fit(features, features);
+      without.fit(features, features);
+    }
+    assertEquals(without.getLayer(0).params(), with.getLayer(0).params());
+  }
+
+  private static Layer dense() {
+    return new DenseLayer.Builder().nOut(2).build();
   }
 
   private static Layer regression() {

@@ -31,7 +31,7 @@ final class Chores {
           this::inference,
           this::mistakes);
   private final List<Runnable> rare =
-      List.of(this::largeArray, this::droppedGraph, this::shortThread);
+      List.of(this::largeArray, this::temporaries, this::droppedGraph, this::shortThread);
   private int rows;
   private int columns;
   private int value;
@@ -99,6 +99,15 @@ final class Chores {
 
   private void largeArray() {
     expect("large array", Nd4j.ones(DataType.FLOAT, 1000 + 5 * rows, 1000).mul(value), value);
+  }
+
+  private void temporaries() {
+    INDArray x = Nd4j.valueArrayOf(new long[] {1000 + rows, 100}, value, DataType.FLOAT);
+    INDArray twice = x.mul(x).div(value).add(x);
+    if (value % 20 == 0) {
+      x.assign(0);
+    }
+    expect("temporaries", twice.sum(1), 200.0 * value);
   }
 
   private void droppedGraph() {

@@ -29,6 +29,7 @@ public class BatchNormHelp implements BatchNormalizationHelper {
 
   private INDArray variance;
   private boolean areOfBatch;
+  private int forwardAxis;
 
   /** The layer moves its running statistics towards these after a backward pass. */
   private INDArray batchMean;
@@ -91,6 +92,7 @@ public class BatchNormHelp implements BatchNormalizationHelper {
     mean = HelperCalls.reused(mean, x.dataType(), gain.length());
     variance = HelperCalls.reused(variance, x.dataType(), gain.length());
     areOfBatch = training;
+    forwardAxis = axis;
     batchMean = mean;
     batchVariance = variance;
     if (training) {
@@ -160,6 +162,7 @@ public class BatchNormHelp implements BatchNormalizationHelper {
     Gradient gradient = new DefaultGradient();
     gradient.setGradientFor(BatchNormalizationParamInitializer.GAMMA, ofGain);
     gradient.setGradientFor(BatchNormalizationParamInitializer.BETA, ofOffset);
-    return new Pair<>(gradient, ofInput);
+    // The layer takes the gradient of vectors as it gave them in the forward pass.
+    return new Pair<>(gradient, axis == forwardAxis ? ofInput : ofInput.permute(0, 3, 1, 2));
   }
 }
