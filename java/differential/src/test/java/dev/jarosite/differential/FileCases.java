@@ -2,7 +2,9 @@ package dev.jarosite.differential;
 
 import java.io.File;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -17,13 +19,20 @@ import org.deeplearning4j.nn.conf.layers.OutputLayer;
 import org.deeplearning4j.nn.conf.layers.SubsamplingLayer;
 import org.deeplearning4j.nn.multilayer.MultiLayerNetwork;
 import org.deeplearning4j.util.ModelSerializer;
+import org.nd4j.autodiff.listeners.checkpoint.CheckpointListener;
+import org.nd4j.autodiff.samediff.SDVariable;
 import org.nd4j.autodiff.samediff.SameDiff;
+import org.nd4j.autodiff.samediff.TrainingConfig;
 import org.nd4j.common.util.SerializationUtils;
 import org.nd4j.linalg.activations.Activation;
+import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.dataset.DataSet;
+import org.nd4j.linalg.dataset.adapter.SingletonMultiDataSetIterator;
+import org.nd4j.linalg.dataset.api.MultiDataSet;
 import org.nd4j.linalg.factory.Nd4j;
 import org.nd4j.linalg.learning.config.Adam;
+import org.nd4j.linalg.learning.config.Sgd;
 import org.nd4j.serde.binary.BinarySerde;
 
 /**
@@ -71,6 +80,10 @@ final class FileCases {
     add("DataSet", FileCases::writeDataSet, FileCases::readDataSet);
     addGraph("SameDiff", GraphCases::classifier, "scores", GraphCases::feed);
     addGraph("SameDiff with a loop", GraphCases::loop, "out", in -> Map.of());
+    add(
+        "SameDiff's checkpoint",
+        FileCases::writeCheckpoint,
+        file -> prediction(SameDiff.load(file, false)));
     add(
         "ModelSerializer",
         FileCases::writeModel,
@@ -147,6 +160,41 @@ final class FileCases {
     DataSet data = new DataSet();
     data.load(file);
     return contents(data);
+  }
+
+  /** The listener saves the graph of gradients, which here has ops that stock lacks. */
+  private static Object writeCheckpoint(Inputs in, File file) throws IOException {
+    SameDiff graph = SameDiff.create();
+    SDVariable hidden = graph.placeHolder("x", DataType.DOUBLE, -1, 3);
+    for (int layer = 0; layer < 4; layer++) {
+      SDVariable weights = graph.var("w" + layer, in.of("f64[3,3]"));
+      hidden = graph.math().tanh("h" + layer, hidden.mmul(weights));
+    }
+    SDVariable labels = graph.placeHolder("y", DataType.DOUBLE, -1, 3);
+    graph.loss().softmaxCrossEntropy("loss", labels, hidden, null);
+    graph.setTrainingConfig(
+        TrainingConfig.builder()
+            .updater(new Sgd(0.1))
+            .dataSetFeatureMapping("x")
+            .dataSetLabelMapping("y")
+            .build());
+    File folder = Files.createTempDirectory(file.toPath().getParent(), "checkpoints").toFile();
+    CheckpointListener listener = CheckpointListener.builder(folder).saveEveryEpoch().build();
+    graph.fit(new SingletonMultiDataSetIterator(batch()), 1, listener);
+    Files.copy(
+        listener.getFileForCheckpoint(0).toPath(),
+        file.toPath(),
+        StandardCopyOption.REPLACE_EXISTING);
+    return prediction(graph);
+  }
+
+  private static MultiDataSet batch() {
+    Inputs in = new Inputs(Layout.C);
+    return new DataSet(in.of("f64[2,3]"), in.of("f64[2,3]=1,0,0,0,0,1")).toMultiDataSet();
+  }
+
+  private static Object prediction(SameDiff graph) {
+    return graph.outputSingle(Map.of("x", batch().getFeatures(0)), "h3");
   }
 
   private static Object writeModel(Inputs in, File file) throws IOException {

@@ -15,6 +15,18 @@ import org.nd4j.linalg.api.ops.CustomOpDescriptor;
  * list just before it does, whereas the calls of ops only look names up.
  */
 public final class OpClasses extends AbstractMap<String, CustomOpDescriptor> {
+  /** The ops that Jarosite adds to a graph of gradients. */
+  public static final String GRADIENT_OF = "gradient_of";
+
+  public static final String BACKWARD_PASS = "backward_pass";
+
+  /**
+   * A checkpoint holds the graph of gradients, though only its forward pass is of use. So those ops
+   * are saved under the hash of this one, which every backend can load and which refuses their
+   * inputs.
+   */
+  private static final String SAVED_AS = "barnes_symmetrized";
+
   private final Map<String, CustomOpDescriptor> ops;
 
   /** Takes a map that does not change. */
@@ -24,7 +36,7 @@ public final class OpClasses extends AbstractMap<String, CustomOpDescriptor> {
 
   @Override
   public CustomOpDescriptor get(Object name) {
-    return ops.get(name);
+    return ops.get(GRADIENT_OF.equals(name) || BACKWARD_PASS.equals(name) ? SAVED_AS : name);
   }
 
   @Override

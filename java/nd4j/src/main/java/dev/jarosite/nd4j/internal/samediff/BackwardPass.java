@@ -2,6 +2,7 @@ package dev.jarosite.nd4j.internal.samediff;
 
 import dev.jarosite.nd4j.internal.array.Operands;
 import dev.jarosite.nd4j.internal.exec.ComposedOp;
+import dev.jarosite.nd4j.internal.repairs.OpClasses;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -18,8 +19,6 @@ import org.nd4j.autodiff.samediff.internal.SameDiffOp;
 import org.nd4j.autodiff.samediff.internal.Variable;
 import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.ndarray.INDArray;
-import org.nd4j.linalg.api.ops.CustomOpDescriptor;
-import org.nd4j.linalg.api.ops.DynamicCustomOp;
 import org.nd4j.linalg.api.ops.OpContext;
 import org.nd4j.linalg.api.shape.LongShapeDescriptor;
 import org.nd4j.linalg.factory.Nd4j;
@@ -30,8 +29,8 @@ import org.nd4j.linalg.factory.Nd4j;
  *
  * <p>The forward pass stays apart, since listeners may read its values.
  */
-final class BackwardPass extends DynamicCustomOp implements ComposedOp {
-  private static final String NAME = "backward_pass";
+final class BackwardPass extends AddedOp implements ComposedOp {
+  private static final String NAME = OpClasses.BACKWARD_PASS;
 
   /** Fewer ops gain nothing from being compiled. */
   private static final int LEAST_OPS = 12;
@@ -40,7 +39,7 @@ final class BackwardPass extends DynamicCustomOp implements ComposedOp {
   private final ProgramCache programs = new ProgramCache();
 
   private BackwardPass(SameDiff graph, List<SDVariable> inputs, List<SDVariable> gradients) {
-    super(NAME, graph, inputs.toArray(new SDVariable[0]));
+    super(NAME, graph, inputs);
     this.gradients = gradients;
   }
 
@@ -153,10 +152,5 @@ final class BackwardPass extends DynamicCustomOp implements ComposedOp {
   @Override
   public int getNumOutputs() {
     return gradients.size();
-  }
-
-  @Override
-  public CustomOpDescriptor getDescriptor() {
-    return EngineGradient.descriptor(gradients.size());
   }
 }

@@ -1,22 +1,21 @@
 package dev.jarosite.nd4j.internal.samediff;
 
+import dev.jarosite.nd4j.internal.repairs.OpClasses;
 import java.util.ArrayList;
 import java.util.List;
 import org.nd4j.autodiff.functions.DifferentialFunction;
 import org.nd4j.autodiff.samediff.SDVariable;
 import org.nd4j.autodiff.samediff.SameDiff;
 import org.nd4j.linalg.api.buffer.DataType;
-import org.nd4j.linalg.api.ops.CustomOpDescriptor;
-import org.nd4j.linalg.api.ops.DynamicCustomOp;
 
-/** The gradient of any op, by the engine's rules. It stands only in graphs that are not saved. */
-final class EngineGradient extends DynamicCustomOp {
-  private static final String NAME = "gradient_of";
+/** The gradient of any op, by the engine's rules. */
+final class EngineGradient extends AddedOp {
+  private static final String NAME = OpClasses.GRADIENT_OF;
 
   private final int gradients;
 
   private EngineGradient(SameDiff graph, List<SDVariable> inputs, int gradients) {
-    super(NAME, graph, inputs.toArray(new SDVariable[0]));
+    super(NAME, graph, inputs);
     this.gradients = gradients;
   }
 
@@ -57,20 +56,5 @@ final class EngineGradient extends DynamicCustomOp {
   @Override
   public List<DataType> calculateOutputDataTypes(List<DataType> inputs) {
     return inputs.subList(0, gradients);
-  }
-
-  @Override
-  public CustomOpDescriptor getDescriptor() {
-    return descriptor(gradients);
-  }
-
-  /** Describes an op that ND4J's list lacks. */
-  static CustomOpDescriptor descriptor(int outputs) {
-    return CustomOpDescriptor.builder()
-        .numInputs(-1)
-        .numOutputs(outputs)
-        .numIArgs(-1)
-        .numTArgs(-1)
-        .build();
   }
 }
