@@ -46,6 +46,11 @@ class MemoryPressureTest {
   }
 
   @Test
+  void deferredResultsAreStoredWhileThereIsRoom() throws Exception {
+    run("deferred", LIMIT);
+  }
+
+  @Test
   void aLiveBlockKeepsNoneOfItsCohort() throws Exception {
     run("neighbours");
   }
@@ -121,6 +126,35 @@ class MemoryPressureTest {
     assertEquals(90 * MIB, attribute("LiveBytes"));
     assertEquals(96 * MIB, attribute("PeakBytes"));
     assertEquals(96 * MIB, attribute("LimitBytes"));
+  }
+
+  private static void deferred() throws Exception {
+    long[] shape = {MIB / Float.BYTES};
+    long[] strides = {1};
+    Memory zeros = Memory.allocate(MIB, true);
+    List<Memory> kept = new ArrayList<>();
+    assertThrows(
+        OutOfMemoryError.class,
+        () -> {
+          for (int i = 0; i < 1000; i++) {
+            Memory ones = Memory.allocate(MIB, false);
+            Call.begin(OpTable.named("exp"))
+                .input(ElementType.FLOAT, zeros, 0, shape, strides)
+                .output(ElementType.FLOAT, ones, 0, shape, strides)
+                .execute();
+            Call.begin(OpTable.named("reduce_sum"))
+                .input(ElementType.FLOAT, ones, 0, shape, strides)
+                .executeForScalar(ElementType.FLOAT);
+            if (i >= 500) {
+              kept.add(ones);
+            }
+          }
+        });
+    assertTrue(attribute("Deferrals") > 200);
+    assertEquals(94, kept.size());
+    for (Memory ones : kept) {
+      assertEquals(Float.floatToIntBits(1), ones.getBits(MIB / 2, Float.BYTES));
+    }
   }
 
   private static void tenant() throws Exception {
@@ -255,8 +289,7 @@ class MemoryPressureTest {
   private static void rest() throws Exception {
     List<Memory> results = Collections.synchronizedList(new ArrayList<>());
     for (int i = 0; i < 50; i++) {
-      Thread thread =
-          new Thread(() -> results.add(fillWithZeros(Memory.allocate(MIB, false))));
+      Thread thread = new Thread(() -> results.add(fillWithZeros(Memory.allocate(MIB, false))));
       thread.start();
       thread.join();
     }
