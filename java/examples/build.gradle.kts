@@ -23,7 +23,7 @@ dependencies {
 
     "embedImplementation"(project(":core"))
     "embedImplementation"(libs.tokenizers)
-    "embedRuntimeOnly"(libs.slf4j.nop)
+    "embedRuntimeOnly"(libs.slf4j2.nop)
 
     "sparkImplementation"(sourceSets.main.get().output)
     "sparkImplementation"(project(":spark"))

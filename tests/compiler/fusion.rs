@@ -3,9 +3,10 @@
 use crate::sketch::{Sketch, drawn, model_of, steps, window};
 use jarosite::op::Flag;
 use jarosite::ops::nn::normalize::batchnorm;
-use jarosite::ops::shape::joined;
+use jarosite::ops::shape::{full, joined};
 use jarosite::ops::window::convolve::{convolve, convolve_last};
 use jarosite::ops::window::pooling::{max_pool, sum_pool};
+use jarosite::ops::window::{Padding, Window};
 use jarosite::{DType, Dim, Tensor};
 
 #[test]
@@ -117,6 +118,30 @@ fn channels_stay_last_through_pools_joins_and_activations() {
     ];
     for [high, wide] in [[9, 8], [4, 8], [1, 8]] {
         assert_eq!(steps(&model, &[drawn(&[2, 3, high, wide], -1.0)]), wanted);
+    }
+}
+
+#[test]
+fn a_convolution_takes_the_place_of_margins_of_zeros() {
+    let cases = [
+        ([1, 1], 1, 0.0, true),
+        ([0, 1], 2, 0.0, true),
+        ([4, 4], 2, 0.0, true),
+        ([2, 0], 1, 0.0, true),
+        ([0, 5], 1, 0.0, false),
+        ([1, 1], 1, 0.5, false),
+    ];
+    for (sides, stride, value, is_dropped) in cases {
+        let weights = drawn(&[4, 3, 3, 3], -1.0);
+        let valid = Window::new(window(3, stride).extents(), Padding::Given).unwrap();
+        let model = model_of(1, move |x| {
+            let images = x[0].reshaped(&[Dim::UNKNOWN, 6.into(), 8.into(), 3.into()])?;
+            let value = full(DType::F32, [], value)?;
+            let pad = |x: Tensor, axis| x.padded(axis, sides.map(Dim::from), &value);
+            convolve_last(&pad(pad(images, 1)?, 2)?, &weights, None, valid, 1)
+        });
+        let steps = steps(&model, &[drawn(&[2, 144], -1.0)]);
+        assert_eq!(!steps.contains(&"joined".into()), is_dropped, "{sides:?}");
     }
 }
 

@@ -11,6 +11,7 @@ mod layer_norm;
 mod layers;
 mod loop_invariants;
 mod lower;
+mod margins;
 mod softmax;
 mod transposes;
 
@@ -29,7 +30,7 @@ pub struct Context<'a> {
 type Pass = fn(&mut Graph, &Context) -> Result<()>;
 
 /// A pass that looks at who reads a value comes after one that drops dead readers.
-const PASSES: [(&str, Pass); 15] = [
+const PASSES: [(&str, Pass); 16] = [
     ("loop invariants", loop_invariants::apply),
     ("lower", lower::apply),
     ("common subexpressions", common_subexpressions::apply),
@@ -40,6 +41,7 @@ const PASSES: [(&str, Pass); 15] = [
     ("transposes", transposes::apply),
     ("common subexpressions", common_subexpressions::apply),
     ("dead nodes", dead_nodes::apply),
+    ("margins", margins::apply),
     ("attention", attention::apply),
     ("dead nodes", dead_nodes::apply),
     ("layers", layers::apply),
