@@ -3,9 +3,9 @@
 use super::guard::natives;
 use super::{frame, frame_words};
 use jarosite_base::{Result, invalid};
+use jarosite_kernels::Output;
 use jarosite_kernels::chain::{Chain, Link, Operand};
 use jarosite_kernels::chunk::MOST_OPERANDS;
-use jarosite_kernels::{Output, walk};
 use jarosite_ops::Tensor;
 use jarosite_ops::op::{self, Args};
 use jni_sys::{jboolean, jint, jlong};
@@ -31,10 +31,7 @@ natives! {
 fn run(args: Args, outputs: &mut [Output]) -> Result<()> {
     let (chain, work) = chain_of(args).ok_or_else(|| invalid!("wanted an accepted chain"))?;
     let inputs = args.inputs.iter().map(Tensor::array);
-    let (inputs, dtype) = (inputs.collect::<Result<Vec<_>>>()?, chain.dtype());
-    walk::map(&inputs, outputs, (dtype, dtype), work, &|chunk| {
-        chain.apply(chunk)
-    })
+    chain.map(&inputs.collect::<Result<Vec<_>>>()?, outputs, work)
 }
 
 /// With its work for each element. `docs/native-interface.md` has the form.

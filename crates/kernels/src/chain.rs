@@ -2,7 +2,9 @@
 //! first-level cache, so memory is passed over once.
 
 use super::chunk::{Chunk, MOST_OPERANDS};
-use jarosite_base::DType;
+use super::walk;
+use crate::array::{Array, Output};
+use jarosite_base::{DType, Result};
 use std::mem::MaybeUninit;
 
 const PIECE_BYTES: usize = 4096;
@@ -91,8 +93,13 @@ impl Chain {
         self.dtype
     }
 
-    /// Fills the chunk's one output.
-    pub fn apply(&self, chunk: &mut Chunk) {
+    /// Fills the one output. `work` is for each element, as the pool counts it.
+    pub fn map(&self, inputs: &[&Array], outputs: &mut [Output], work: usize) -> Result<()> {
+        let types = (self.dtype, self.dtype);
+        walk::map(inputs, outputs, types, work, &|chunk| self.apply(chunk))
+    }
+
+    fn apply(&self, chunk: &mut Chunk) {
         let types = (chunk.input_type, chunk.output_type);
         assert!(types == (self.dtype, self.dtype));
         assert!(chunk.inputs == self.inputs && chunk.outputs == 1);

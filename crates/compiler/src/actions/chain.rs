@@ -1,7 +1,7 @@
 //! Elementwise ops that run as one pass over memory.
 
 use jarosite_base::{Dim, Dims, Result};
-use jarosite_kernels::{Array, Output, chain, walk};
+use jarosite_kernels::{Array, Output, chain};
 use jarosite_ops::Tensor;
 use smallvec::SmallVec;
 use std::fmt;
@@ -27,9 +27,7 @@ impl Chain {
         }];
         let arrays = inputs.iter().map(Tensor::array);
         let arrays = arrays.collect::<Result<SmallVec<[_; 8]>>>()?;
-        walk::map(&arrays, &mut output, (dtype, dtype), self.work, &|chunk| {
-            self.loops.apply(chunk)
-        })?;
+        self.loops.map(&arrays, &mut output, self.work)?;
         let [output] = output;
         Ok(output.into())
     }

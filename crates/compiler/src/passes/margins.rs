@@ -26,8 +26,11 @@ fn without_margins(editor: &mut Editor, node: &Node) -> Rewritten {
     {
         (images, extent.padding) = (inner, extent.padding + before);
     }
+    if images == node.inputs[0] || window.padding != Padding::Given {
+        return Ok(None);
+    }
     let facts = [images, node.outputs[0]].map(|value| editor.graph.fact(value));
-    let ([Some(bare), Some(wanted)], Padding::Given) = (facts, window.padding) else {
+    let [Some(bare), Some(wanted)] = facts else {
         return Ok(None);
     };
     // The margin behind follows from the size of the result, so that size must be known to stay.
@@ -39,15 +42,13 @@ fn without_margins(editor: &mut Editor, node: &Node) -> Rewritten {
         dims.is_ok_and(|dims| Dim::all_same(&dims[2..], &wanted.dims()[1..=extents.len()]))
     };
     let forms = [Padding::Given, Padding::SameSize].map(|form| Window::new(&extents, form));
-    match forms.into_iter().flatten().find(gives_it) {
-        Some(window) if images != node.inputs[0] => {
-            let inputs = [&[images], &node.inputs[1..]].concat();
-            editor.replace(node, &inputs, |x| {
-                convolve_last(&x[0], &x[1], x.get(2), window, groups)
-            })
-        }
-        _ => Ok(None),
-    }
+    let Some(window) = forms.into_iter().flatten().find(gives_it) else {
+        return Ok(None);
+    };
+    let inputs = [&[images], &node.inputs[1..]].concat();
+    editor.replace(node, &inputs, |x| {
+        convolve_last(&x[0], &x[1], x.get(2), window, groups)
+    })
 }
 
 /// What lies between the zeros of a join, its axis, and the number of zeros before it.

@@ -1,6 +1,6 @@
 //! Convolution as a product: each output pixel's patch, read where it lies, times packed filters.
 
-use super::staging::{self, Order, Staging};
+use super::staging::{self, Order, Patches, Staging};
 use crate::array::{Array, Output};
 use crate::gemm::{self, Finish, Gathered, Matrix, MatrixMut, Outcome, Packed, Real};
 use crate::threads;
@@ -28,19 +28,13 @@ pub fn convolve<T: Real>(
     finish: Finish<T>,
     outputs: &mut Output,
 ) -> Result<()> {
-    let (batch, channels, filters) = (images.sizes()[0], images.sizes()[4], finish.bias.len());
-    let (staging, plane) = (
-        Staging::new(slides, channels, Order::Pixels)?,
-        slides.map(|slide| slide.output),
-    );
-    let pixels = plane.iter().product();
-    let together = staging::images_together(batch, pixels);
-    let (windows, mut taps) = (staging.windows(together, plane)?, staging.taps(1)?);
-    let (seen, each) = (channels / groups.len(), filters / groups.len());
-    let (segments, run) = staging::merged(&mut taps, seen);
-    let work = gemm::work(pixels, groups[0].depth(), filters);
-    let arrays = (images, outputs);
-    staging::for_each_chunk(&staging, arrays, together, work, |staged, first, sums| {
+    let filters = finish.bias.len();
+    let (seen, each) = (images.sizes()[4] / groups.len(), filters / groups.len());
+    let patches = Patches::new(slides, images, seen)?;
+    let (windows, segments, run) = (&patches.windows, patches.segments(), patches.run);
+    let work = gemm::work(patches.pixels, groups[0].depth(), filters);
+    let (staging, arrays, together) = (&patches.staging, (images, outputs), patches.together);
+    staging::for_each_chunk(staging, arrays, together, work, |staged, first, sums| {
         let (rows, finish) = (sums.len() / filters, finish.skipping(first));
         for (group, packed) in groups.iter().enumerate() {
             let finish = Finish {

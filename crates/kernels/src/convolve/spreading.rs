@@ -2,7 +2,7 @@
 //!
 //! The other way, a convolution, also multiplies by padding, which can be most of a small image.
 
-use super::staging::{self, Order, Staging};
+use super::staging::{self, Patches, Staging};
 use crate::array::{Array, Output};
 use crate::gemm::{self, Matrix, MatrixMut, Outcome, Packed, Real};
 use crate::window::{Geometry, Slide};
@@ -36,18 +36,13 @@ pub fn spread<T: Real>(
     let by_patch = weights.reshaped(&[filters, channels, patch / channels])?;
     let by_patch = by_patch.permuted(&[0, 2, 1]).values::<T>()?;
     let packed = Packed::new(Matrix::by_rows(&by_patch, filters, patch))?;
-    let (staging, plane) = (
-        Staging::new(slides, channels, Order::Pixels)?,
-        slides.map(|slide| slide.output),
-    );
-    let pixels = plane.iter().product();
-    let together = staging::images_together(batch, pixels);
-    let (windows, mut taps) = (staging.windows(together, plane)?, staging.taps(1)?);
-    let (segments, run) = staging::merged(&mut taps, channels);
+    let places = Patches::new(slides, images, channels)?;
+    let (staging, together) = (&places.staging, places.together);
+    let (windows, segments, run) = (&places.windows, places.segments(), places.run);
     let band = (BAND_BYTES / size_of::<T>() / patch / 6 * 6).max(LEAST_BAND);
     // No window sees what lies between strides or past the last of them.
     images.clone().into_output().clear()?;
-    let work = gemm::work(together * pixels, filters, patch);
+    let work = gemm::work(together * places.pixels, filters, patch);
     staging::share_out(batch.div_ceil(together), work, |chunks| {
         let mut sums = Output::new(T::DTYPE, &[together.saturating_mul(staging.image_step)])?;
         let mut patches = Scratch::<T>::new(band.min(windows.len()) * patch)?;

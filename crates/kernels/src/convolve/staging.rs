@@ -270,6 +270,46 @@ pub fn merged(segments: &mut [u64], run: usize) -> (&[u64], usize) {
     (&segments[..count], run * streak)
 }
 
+/// Where each output pixel's patch lies in a copy of a few images with their channels last.
+pub struct Patches {
+    pub staging: Staging,
+    /// The outputs of one image, and how many images go together.
+    pub pixels: usize,
+    pub together: usize,
+    /// Where each patch starts.
+    pub windows: Scratch<u64>,
+    /// The length of each of a patch's runs.
+    pub run: usize,
+    taps: Scratch<u64>,
+    runs: usize,
+}
+
+impl Patches {
+    /// A patch holds `seen` of the channels of the images.
+    pub fn new(slides: [Slide; 3], images: &Array, seen: usize) -> Result<Self> {
+        let staging = Staging::new(slides, images.sizes()[4], Order::Pixels)?;
+        let plane = slides.map(|slide| slide.output);
+        let pixels = plane.iter().product();
+        let together = images_together(images.sizes()[0], pixels);
+        let (windows, mut taps) = (staging.windows(together, plane)?, staging.taps(1)?);
+        let (segments, run) = merged(&mut taps, seen);
+        Ok(Self {
+            runs: segments.len(),
+            staging,
+            pixels,
+            together,
+            windows,
+            run,
+            taps,
+        })
+    }
+
+    /// Where each run starts within a patch.
+    pub fn segments(&self) -> &[u64] {
+        &self.taps[..self.runs]
+    }
+}
+
 /// One thread's copy, which serves again and again: its padding is written once.
 pub struct Stage<'a> {
     staging: &'a Staging,

@@ -37,6 +37,9 @@ public final class Call {
   /** Whether an operand's address is known only once it is pinned. */
   private boolean hasMovable;
 
+  /** Null until the finished frame has been read back. */
+  private Records records;
+
   private int words = HEADER_WORDS;
   private int scratchWords = 1;
 
@@ -187,7 +190,10 @@ public final class Call {
   }
 
   private Records records() {
-    return new Records(frame.words(words), words, operands, changesInputs);
+    if (records == null) {
+      records = new Records(frame.words(words), words, operands, changesInputs);
+    }
+    return records;
   }
 
   /** Reads from other memory of the same size what the call would read from a movable input. */
@@ -195,6 +201,7 @@ public final class Call {
     for (int i = 0; i < read; i++) {
       operands[i] = operands[i] == input ? other : operands[i];
     }
+    records().inputs.replaceAll(view -> view.memory == input ? view.over(other) : view);
   }
 
   /** Returns the random stream's root as this call left it. */
